@@ -1,0 +1,1 @@
+"""Review the failures of LLM evaluations. The modules are internal: use the commands."""
