@@ -1,0 +1,100 @@
+"""The commands that record a review. They never ask a question."""
+
+from fractions import Fraction
+
+import click
+
+from reviewer.cli import options
+from reviewer.cli.output import say, tell
+from reviewer.model.screening import Confirmation
+from reviewer.review import history, writeback
+from reviewer.review.tasks import OpenTask
+from reviewer.review.workspace import Workspace
+from reviewer.text import count
+
+
+def _numbers(_context: object, _option: object, text: str | None) -> list[int] | None:
+    try:
+        return None if text is None else [int(number) for number in text.split(",")]
+    except ValueError:
+        raise click.BadParameter("expected numbers with commas between, such as 0,2.") from None
+
+
+@click.command()
+@click.argument("task")
+@click.option("--cause", metavar="NAME", help="The mistake that they share.")
+@click.option("--clear", is_flag=True, help="Take your labels off instead.")
+@click.option("--samples", metavar="0,2", callback=_numbers, help="Only these failures.")
+@options.pin
+@options.with_workspace
+def label(
+    workspace: Workspace,
+    task: str,
+    cause: str | None,
+    clear: bool,
+    samples: list[int] | None,
+    pin: str | None,
+) -> None:
+    """Name the cause of a task's failures."""
+    if (cause is not None) == clear:
+        raise click.UsageError("Give either --cause NAME or --clear.")
+    opened = OpenTask(workspace, workspace.pin(pin), task)
+    chosen = opened.failures if samples is None else opened.numbered(samples)
+    say(f"Recorded {history.describe(opened.label(chosen, cause))}.")
+
+
+@click.command()
+@click.argument("task")
+@click.argument("confirmation", type=click.Choice([each.value for each in Confirmation]))
+@click.option("--cause", metavar="NAME", help="Label the unlabelled failures with this cause.")
+@click.option("--note", metavar="TEXT", help="Why. Needed where the labels say otherwise.")
+@options.pin
+@options.epsilon
+@options.with_workspace
+def decide(
+    workspace: Workspace,
+    task: str,
+    confirmation: str,
+    cause: str | None,
+    note: str | None,
+    pin: str | None,
+    epsilon: Fraction,
+) -> None:
+    """Record what you found by reading a task's failures."""
+    opened = OpenTask(workspace, workspace.pin(pin), task)
+    labels = {} if cause is None else opened.unlabelled_as(cause)
+    decided = opened.decide(Confirmation(confirmation), labels=labels, note=note, epsilon=epsilon)
+    say(*opened.announce(decided))
+
+
+@click.command()
+@click.argument("task")
+@click.argument("text")
+@options.pin
+@options.with_workspace
+def note(workspace: Workspace, task: str, text: str, pin: str | None) -> None:
+    """Write your note on a task. An empty one removes it."""
+    say(f"Recorded {history.describe(OpenTask(workspace, workspace.pin(pin), task).note(text))}.")
+
+
+@click.command()
+@options.with_workspace
+def undo(workspace: Workspace) -> None:
+    """Take back your last action."""
+    say(f"Undid {history.describe(history.undo(workspace))}.")
+
+
+@click.command()
+@options.with_workspace
+def redo(workspace: Workspace) -> None:
+    """Restore the action that you last undid."""
+    say(f"Redid {history.describe(history.redo(workspace))}.")
+
+
+@click.command()
+@options.with_workspace
+def sync(workspace: Workspace) -> None:
+    """Give the database and sessions/ each what only the other has."""
+    taken, written = writeback.sync(workspace)
+    tell(*workspace.awaited())
+    say(f"Took in {count(taken, 'event')}, and wrote out {written:,}.")

@@ -1,0 +1,95 @@
+"""The commands that open the app."""
+
+import sys
+from collections.abc import Sequence
+from fractions import Fraction
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from reviewer.cli import options as shared
+from reviewer.cli.options import Place
+from reviewer.cli.output import say
+from reviewer.errors import ReviewerError
+from reviewer.model.logs import ImportOptions
+from reviewer.model.samples import Pin
+from reviewer.model.screening import DEFAULT_EPSILON
+from reviewer.review.workspace import Workspace
+
+_NO_TERMINAL = (
+    "The app needs a terminal. Over SSH, use `ssh -t`; in a script, use commands such as "
+    "`reviewer import` and `reviewer screen`."
+)
+
+
+def _has_terminal() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+
+
+@click.command("open")
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--pin", metavar="RUN@ARM", help="Start at this arm.")
+@click.option("--task", metavar="TASK", help="Start at this task.")
+@shared.epsilon
+@shared.with_import_options
+@shared.with_place
+def open_app(
+    place: Place,
+    paths: Sequence[Path],
+    pin: str | None,
+    task: str | None,
+    epsilon: Fraction,
+    options: ImportOptions,
+) -> None:
+    """Open the app, on a database or on logs. The word `open` can be left out."""
+    if not _has_terminal():
+        raise ReviewerError(_NO_TERMINAL)
+    logs = [path for path in paths if not Workspace.is_database(path)]
+    databases = [path for path in paths if path not in logs]
+    is_named = click.get_current_context().get_parameter_source("db") is ParameterSource.COMMANDLINE
+    if len({*databases, *[place.database] * is_named}) > 1:
+        raise ReviewerError("The app opens one database at a time. Name only one.")
+    database = databases[0] if databases else place.database
+    imported: list[Pin] = []
+    notice = ""
+    if logs:
+        from reviewer.cli.loading import load, summary
+
+        report = load(database, logs, options)
+        imported, notice = list(report.read), " ".join([summary(report), *report.notes])
+    with Workspace(database, place.reviewer) as workspace:
+        _run(workspace, [workspace.pin(pin)] if pin else imported, task, epsilon, notice)
+
+
+def _run(
+    workspace: Workspace, pins: list[Pin], task: str | None, epsilon: Fraction, notice: str
+) -> None:
+    from reviewer.review.places import starting_place
+    from reviewer.tui.terminal import run
+
+    run(workspace, starting_place(workspace, pins, task), epsilon, notice)
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
+@shared.with_place
+def demo(place: Place, folder: Path | None) -> None:
+    """Open the app on a constructed example.
+
+    It lives in a temporary folder, unless you name a folder in which to keep it.
+    """
+    from tempfile import TemporaryDirectory
+
+    from reviewer.demo.setup import FIRST_PIN, NOTICE, set_up
+
+    if not folder and not _has_terminal():
+        raise ReviewerError(f"{_NO_TERMINAL} `reviewer demo DIR` writes the demo to a folder.")
+    with TemporaryDirectory(prefix="reviewer-demo-") as temporary:
+        database = set_up(folder or Path(temporary))
+        if not _has_terminal():
+            say(NOTICE, f"Open it with: reviewer {database}")
+            return
+        with Workspace(database, place.reviewer) as workspace:
+            pins = [] if workspace.recall("place") else [FIRST_PIN]
+            _run(workspace, pins, None, DEFAULT_EPSILON, NOTICE)

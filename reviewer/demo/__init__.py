@@ -1,0 +1,1 @@
+"""A constructed example to try the app on."""

@@ -1,0 +1,77 @@
+"""Find the first failure in scorer output, and the line of the sample that it points at."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# From the surest sign that a line states a failure to the weakest.
+_FAILURE_SIGNS = [
+    re.compile(pattern)
+    for pattern in (
+        r"^E {2,}(?!File |\s*\^)\S|^error(\[\w+\])?: |: (fatal )?error\b|panicked at "
+        r"|^\s*([\w.]+\.)?\w*(Error|Exception)( \[\w+\])?(:|$)|Assertion .* failed|^panic: ",
+        r"^\s*(FAIL(ED)?\b|--- FAIL|not ok\b|[●✗✕×✖] )",
+        r"(?i)\b(error|fail(ed|ure|s)?|expected|mismatch|timed? ?out)\b",
+    )
+]
+_PLACE = re.compile(
+    r'File "(?P<quoted>[^"]{1,300})", line (?P<quoted_line>\d{1,7})'
+    r"|(?<![\w./\\-])(?P<file>[\w./\\@+-]{0,300}\.[A-Za-z]{1,8})[:(](?P<line>\d{1,7})"
+    r"(?:[:,](?P<column>\d{1,7}))?"
+    r"|\bline (?P<bare_line>\d{1,7})\b"
+)
+_NOT_THE_SAMPLE = re.compile(
+    r"(?i)(^|[/\\_.-])(tests?|specs?|conftest|checks?|harness)[_.-][^/\\]*$|(^|/)tests?/[^/]*$"
+    r"|site-packages|node_modules|/rustc/|^/usr/|/lib/python|^node:|<frozen"
+)
+_SEARCHED_LINES = 200
+
+
+class Place(NamedTuple):
+    """A spot in a sample, counted from 0."""
+
+    line: int
+    column: int | None = None
+
+
+def first_failure(scorer_lines: Sequence[str]) -> int:
+    """Return the index of the line that states the first failure, or 0 if none does."""
+    for sign in _FAILURE_SIGNS:
+        for index, line in enumerate(scorer_lines):
+            if sign.search(line[:300]):
+                return index
+    return 0
+
+
+def pointed_place(scorer_lines: Sequence[str], sample_lines: Sequence[str]) -> Place | None:
+    """Return the place in the sample that is named nearest to the first failure.
+
+    Places in tests and libraries are passed over. A Python traceback quotes each line that it
+    names, and the quote outranks the number, since harnesses often put a prompt before the sample.
+    """
+    start = first_failure(scorer_lines)
+    nearby = range(max(start - _SEARCHED_LINES, 0), min(start + _SEARCHED_LINES, len(scorer_lines)))
+    offset = _code_starts_at(sample_lines)
+    for index in sorted(nearby, key=lambda index: abs(index - start)):
+        for match in _PLACE.finditer(scorer_lines[index][:500]):
+            if _NOT_THE_SAMPLE.search(match["quoted"] or match["file"] or ""):
+                continue
+            line = int(match["quoted_line"] or match["line"] or match["bare_line"]) - 1 + offset
+            if match["quoted"] and (quote := _quote_below(scorer_lines, index)):
+                quoted = [i for i, text in enumerate(sample_lines) if text.strip() == quote]
+                line = min(quoted, key=lambda i: abs(i - line), default=-1)
+            if 0 <= line < len(sample_lines):
+                return Place(line, max(int(match["column"]) - 1, 0) if match["column"] else None)
+    return None
+
+
+def _quote_below(scorer_lines: Sequence[str], index: int) -> str | None:
+    below = scorer_lines[index + 1].removeprefix("E") if index + 1 < len(scorer_lines) else ""
+    quote = below.strip()
+    return quote if below.startswith("    ") and not quote.startswith('File "') else None
+
+
+def _code_starts_at(sample_lines: Sequence[str]) -> int:
+    """Scorers run what is inside a reply's one code block, and number its lines from there."""
+    fences = [index for index, line in enumerate(sample_lines) if line.startswith("```")]
+    return fences[0] + 1 if len(fences) == 2 else 0

@@ -1,0 +1,1 @@
+"""Grouping the failures of a task, as pure functions."""

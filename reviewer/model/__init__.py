@@ -1,0 +1,1 @@
+"""Samples, events and decisions: plain values, and the rules of the method."""

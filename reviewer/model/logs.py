@@ -1,0 +1,74 @@
+"""A log on its way in, and what came of importing it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from reviewer.model.samples import Attempt, Pin, Tally, sum_tallies
+
+
+@dataclass(kw_only=True)
+class Log:
+    path: Path | None
+    """None for standard input."""
+    sha256: str
+    run: str
+    """The run of those attempts that name none."""
+    run_is_derived: bool = False
+    """The name was made up from the file's, so another file may happen to have it too."""
+    lineage: str | None = None
+    """The harness's own id for the job. Logs that share one are versions of each other."""
+    version: str = ""
+    """Within a lineage, a log with a later version supersedes the earlier."""
+    attempts: Iterable[Attempt]
+    notes: list[str] = field(default_factory=list)
+    """What the user should know of how it was read. Complete once the attempts have been read."""
+
+    @property
+    def name(self) -> str:
+        return self.path.resolve().name if self.path else "standard input"
+
+    def __str__(self) -> str:
+        return str(self.path or self.name)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportOptions:
+    run: str | None = None
+    arm: str | None = None
+    mapping: tuple[str, ...] = ()
+    each: str | None = None
+    pass_at: float | None = None
+    replace: bool = False
+
+    def flags(self) -> list[str]:
+        """Return the flags that would read the same log the same way."""
+        given = [
+            ("--run", self.run),
+            ("--arm", self.arm),
+            ("--each", self.each),
+            *(("--map", pair) for pair in self.mapping),
+            ("--pass-at", self.pass_at),
+        ]
+        return [word for flag, value in given if value is not None for word in (flag, str(value))]
+
+
+class Source(NamedTuple):
+    """A log that was imported, described so that a colleague can import it too."""
+
+    name: str
+    sha256: str
+    flags: tuple[str, ...]
+
+
+@dataclass
+class ImportReport:
+    read: dict[Pin, Tally] = field(default_factory=dict)
+    added: int = 0
+    removed: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def total(self) -> Tally:
+        return sum_tallies(self.read.values())

@@ -1,0 +1,130 @@
+"""What the events about one task add up to."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+from reviewer.model.causes import CauseNames
+from reviewer.model.events import (
+    Decided,
+    Event,
+    Labelled,
+    Linked,
+    Noted,
+    RuleCommitted,
+    Unlinked,
+    in_force,
+)
+from reviewer.model.rules import Rule
+from reviewer.model.screening import Confirmation
+
+
+class Status(StrEnum):
+    UNDECIDED = "undecided"
+    DECIDED = "decided"
+    STALE = "stale"
+    CONFLICT = "conflict"
+
+
+@dataclass(frozen=True)
+class Label:
+    cause: str | None
+    event: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Where a task stands, taking every reviewer into account."""
+
+    status: Status
+    lead: Decided | None = None
+    """The adjudication, else the earliest of the decisions that agree. None in a conflict."""
+
+
+@dataclass
+class TaskReview:
+    labels: dict[str, dict[str, Label]] = field(default_factory=dict)
+    """Reviewer to sample id to label."""
+    decisions: list[Decided] = field(default_factory=list)
+    """Each reviewer's latest, and their latest adjudication, earliest first."""
+    notes: dict[str, Noted | Decided] = field(default_factory=dict)
+    """The event that holds each reviewer's note."""
+    links: dict[str, Rule] = field(default_factory=dict)
+    """By the id of the event that made the link."""
+
+    @property
+    def rules(self) -> list[Rule]:
+        return list({rule.id: rule for rule in self.links.values()}.values())
+
+    def causes(self, reviewer: str) -> dict[str, str]:
+        """Return one reviewer's cause for each sample that they have labelled."""
+        labels = self.labels.get(reviewer, {})
+        return {sample: label.cause for sample, label in labels.items() if label.cause}
+
+    def decision_of(self, reviewer: str) -> Decided | None:
+        return next((d for d in reversed(self.decisions) if d.reviewer == reviewer), None)
+
+    def note(self, reviewer: str) -> str | None:
+        event = self.notes.get(reviewer)
+        return event.note if event and event.note else None
+
+    def verdict(self, digest: str) -> Verdict:
+        """Judge the decisions against the samples as they are now."""
+        fresh = [decided for decided in self.decisions if decided.digest == digest]
+        weighed = fresh or self.decisions
+        overruled = {old for decided in weighed if decided.adjudicates for old in decided.replaces}
+        standing = [decided for decided in weighed if decided.id not in overruled]
+        if not standing:
+            return Verdict(Status.UNDECIDED)
+        if len({decided.confirmation for decided in standing}) > 1:
+            return Verdict(Status.CONFLICT if fresh else Status.STALE)
+        lead = next((decided for decided in standing if decided.adjudicates), standing[0])
+        return Verdict(Status.DECIDED if fresh else Status.STALE, lead)
+
+
+def replay(events: Iterable[Event], names: CauseNames) -> TaskReview:
+    """Fold a task's events. Neither their order nor repeats make a difference."""
+    review = TaskReview()
+    for event in in_force(events):
+        if isinstance(event, Labelled | Decided):
+            labels = review.labels.setdefault(event.reviewer, {})
+            for sample, cause in event.labels.items():
+                labels[sample] = Label(names.current(cause) if cause else None, event.id)
+        match event:
+            case Decided():
+                review.decisions = [d for d in review.decisions if not _supersedes(event, d)]
+                review.decisions.append(event)
+                if event.note or isinstance(review.notes.get(event.reviewer), Decided):
+                    review.notes[event.reviewer] = event
+            case Noted():
+                review.notes[event.reviewer] = event
+            case Linked() | Unlinked():
+                for old in event.replaces:
+                    review.links.pop(old, None)
+                if isinstance(event, Linked):
+                    review.links[event.id] = event.rule
+            case RuleCommitted() if event.link in review.links:
+                review.links[event.link] = replace(
+                    review.links[event.link], repository=event.repository, commit=event.commit
+                )
+    return review
+
+
+def _supersedes(new: Decided, old: Decided) -> bool:
+    """An adjudication leaves its author's own first opinion on record."""
+    return new.reviewer == old.reviewer and (old.adjudicates or not new.adjudicates)
+
+
+def contradiction(confirmation: Confirmation, causes: list[str | None]) -> str | None:
+    """Say how the causes of a task's failures contradict a confirmation, if they do."""
+    if confirmation not in (Confirmation.SHARED, Confirmation.HETEROGENEOUS):
+        return None
+    named = Counter(cause for cause in causes if cause)
+    if len(causes) == 1:
+        return "there is only one failure"
+    if confirmation is Confirmation.SHARED and len(named) > 1:
+        return f"the failures have {len(named)} causes"
+    if confirmation is Confirmation.HETEROGENEOUS and len(named) == 1 and all(causes):
+        return "every failure has the same cause"
+    return None

@@ -1,0 +1,1 @@
+"""Readers turn logs into attempts. They only ever read."""

@@ -1,0 +1,131 @@
+"""JSON and JSON Lines as a stream of records, each with the line on which it starts."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from reviewer.errors import ReviewerError
+from reviewer.readers import limits
+from reviewer.readers.files import LogFile
+from reviewer.readers.values import Record, Written
+
+_DECODER = json.JSONDecoder(parse_float=Written)
+_SPACE = re.compile(r"\s*")
+
+
+def records(file: LogFile) -> Iterator[tuple[int, Record]]:
+    """Yield the objects on the lines of a file, or in its top-level list, or the one that it is."""
+    encoding = json.detect_encoding(file.head)
+    try:
+        for line, value in _values(file, encoding):
+            if not isinstance(value, dict):
+                raise ReviewerError(
+                    f"{file}:{line}: expected an object such as "
+                    '{"task": "a", "passed": true}. Mend or delete that line.'
+                )
+            yield line, value
+    except UnicodeError as error:
+        raise ReviewerError(
+            f"{file}:{_undecodable_line(file, encoding)}: not {encoding} text. "
+            "Save the file as UTF-8."
+        ) from error
+
+
+def _undecodable_line(file: LogFile, encoding: str) -> int:
+    lines = _lines(file, encoding, errors="replace")
+    return next((number for number, line in lines if "\ufffd" in line), 1)
+
+
+def _lines(file: LogFile, encoding: str, errors: str = "strict") -> Iterator[tuple[int, str]]:
+    with file.open() as stream:
+        text = io.TextIOWrapper(stream, encoding, errors)
+        for number, line in enumerate(iter(lambda: text.readline(limits.LARGEST_SAMPLE), ""), 1):
+            if not line.isspace():
+                yield number, line
+
+
+def _values(file: LogFile, encoding: str) -> Iterator[tuple[int, Any]]:
+    if not _holds_lines(file, encoding):
+        yield from _document(file, file.read().decode(encoding))
+        return
+    for number, line in _lines(file, encoding):
+        if len(line) >= limits.LARGEST_SAMPLE:
+            raise limits.too_large(f"{file}:{number}", limits.LARGEST_SAMPLE, "Shorten that line.")
+        text = line.strip(" \t\r\n\ufeff")  # joined files keep their byte-order marks
+        value, end = _decode(file, text, 0, number)
+        if end < len(text):
+            raise _broken(file, json.JSONDecodeError("Extra data", text, end), number)
+        yield number, value
+
+
+def _holds_lines(file: LogFile, encoding: str) -> bool:
+    lines = _lines(file, encoding)
+    first, second = (next(lines, (0, ""))[1].strip() for _ in range(2))
+    if not first.startswith("{") or first == "{":
+        return False
+    return file.suffix in (".jsonl", ".ndjson") or (first[-1] == "}" and second[:1] == "{")
+
+
+def _document(file: LogFile, text: str) -> Iterator[tuple[int, Any]]:
+    """Walk the values at the top of a text, or those of the list there."""
+    line = 1
+    counted = 0
+
+    def skip(position: int) -> int:
+        space = _SPACE.match(text, position)
+        return space.end() if space else position
+
+    position = skip(0)
+    in_list = text.startswith("[", position)
+    position = skip(position + in_list)
+    while position < len(text) or in_list:
+        if in_list and text.startswith("]", position):
+            in_list, position = False, skip(position + 1)
+            continue
+        line, counted = line + text.count("\n", counted, position), position
+        value, end = _decode(file, text, position, 1)
+        yield line, value
+        position = skip(end)
+        if in_list and not text.startswith("]", position):
+            if not text.startswith(",", position):
+                raise _broken(file, json.JSONDecodeError("Expecting ',' or ']'", text, position), 1)
+            position = skip(position + 1)
+
+
+def _decode(file: object, text: str, start: int, first_line: int) -> tuple[Any, int]:
+    def where() -> str:
+        return f"{file}:{first_line + text.count(chr(10), 0, start)}"
+
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+    except json.JSONDecodeError as error:
+        raise _broken(file, error, first_line) from error
+    except RecursionError:
+        raise limits.too_deep(where()) from None
+    except ValueError as error:
+        raise ReviewerError(
+            f"{where()}: a number has too many digits. Put it in quotes."
+        ) from error
+    brackets = text.count("{", start, end) + text.count("[", start, end)
+    if brackets > limits.DEEPEST_NESTING and _is_too_deep(value):
+        raise limits.too_deep(where())
+    return value, end
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(limits.DEEPEST_NESTING):
+        children = (v.values() if isinstance(v, dict) else v for v in level)
+        if not (level := [c for each in children for c in each if isinstance(c, dict | list)]):
+            return False
+    return True
+
+
+def _broken(file: object, error: json.JSONDecodeError, first_line: int) -> ReviewerError:
+    cause = error.msg.removesuffix(" at").removesuffix(" starting")
+    return ReviewerError(
+        f"{file}:{first_line + error.lineno - 1}: not valid JSON: {cause[0].lower()}{cause[1:]} "
+        f"at column {error.colno}. Mend or delete that line."
+    )

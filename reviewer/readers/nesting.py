@@ -1,0 +1,33 @@
+"""Samples that lie in lists within records."""
+
+from collections.abc import Iterator
+
+from reviewer.errors import ReviewerError
+from reviewer.readers.values import Record
+from reviewer.text import listing
+
+
+def flatten(record: Record, path: str, where: str) -> Iterator[Record]:
+    """Yield each object under a dotted path, with the fields of those around it.
+
+    Where both have a field, the inner one keeps the name and the outer becomes `parent.NAME`.
+    """
+    key, _, rest = (path, "", "") if path in record else path.partition(".")
+    if key not in record:
+        raise ReviewerError(
+            f"{where}: no key {key!r} for --each. The keys there are {listing(record, 30)}."
+        )
+    inherited = {name: value for name, value in record.items() if name != key}
+    inner = record[key] or []
+    for child in [inner] if rest and isinstance(inner, dict) else _objects(inner, key, where):
+        hidden = {f"parent.{name}": inherited[name] for name in child if name in inherited}
+        merged = inherited | hidden | child
+        yield from flatten(merged, rest, where) if rest else [merged]
+
+
+def _objects(value: object, key: str, where: str) -> list[Record]:
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+        raise ReviewerError(
+            f"{where}: {key!r} is not a list of objects. Give --each the list of samples."
+        )
+    return value

@@ -1,0 +1,137 @@
+"""What a value in a log means: as an id, a text, a number or a verdict."""
+
+import json
+import math
+import re
+from collections import Counter
+from typing import Any, Self
+
+from reviewer.model.samples import Outcome
+from reviewer.text import count, listing, shorten, storable
+
+Record = dict[str, Any]
+
+MISSING: Any = object()
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_WORDS = {
+    word: outcome
+    for outcome, words in {
+        Outcome.PASS: "true t yes y pass passed success ok correct ✓ wahr vrai verdadero",
+        Outcome.FAIL: "false f no n fail failed failure incorrect ✗ falsch faux falso",
+        Outcome.UNSCORED: "unscored null none nan na n/a #n/a - inf -inf infinity -infinity",
+    }.items()
+    for word in words.split()
+}
+
+
+class Written(float):
+    """A JSON number that remembers its spelling, so that the ids 1.1 and 1.10 stay apart."""
+
+    __slots__ = ("text",)
+    text: str
+
+    def __new__(cls, text: str) -> Self:
+        number = super().__new__(cls, text)
+        number.text = text
+        return number
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def dig(value: Any, path: str, default: Any = None) -> Any:
+    """Follow a dotted path through objects and lists. A key that holds dots itself comes first."""
+    if isinstance(value, dict) and path in value:
+        return value[path]
+    key, dot, rest = path.partition(".")
+    if isinstance(value, dict) and key in value:
+        return dig(value[key], rest, default)
+    if isinstance(value, list) and key.isdecimal() and int(key) < len(value):
+        return dig(value[int(key)], rest, default) if dot else value[int(key)]
+    return default
+
+
+def as_id(value: Any) -> str | None:
+    if value is None:
+        return None
+    if isinstance(value, str):
+        return storable(value) if value.strip() else None
+    if isinstance(value, dict | list | bool):
+        return storable(json.dumps(value, ensure_ascii=False, sort_keys=True))
+    return None if value != value else str(value)
+
+
+def as_slot(value: Any) -> str | None:
+    """Read a sample's number, which a spreadsheet may have turned into 3.0."""
+    slot = as_id(value)
+    whole, dot, fraction = (slot or "").partition(".")
+    return whole if dot and whole.isdecimal() and fraction == "0" else slot
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or value == {}:
+        return ""
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "\n".join(value)
+    if isinstance(value, Written):
+        return value.text
+    return json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def as_number(value: Any) -> float | None:
+    """Return a finite number, or None."""
+    if isinstance(value, str):
+        text = value.strip()
+        digits = text.removesuffix("%").rstrip()
+        if not _NUMBER.fullmatch(digits):
+            return None
+        value = float(digits.replace(",", ".")) / (1 if digits == text else 100)
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return float(value) if -1e300 < value < 1e300 and not math.isnan(value) else None
+
+
+class Verdicts:
+    """Reads scores as outcomes, and keeps count of what the user should hear about."""
+
+    def __init__(self, pass_at: float | None) -> None:
+        self._pass_at = pass_at
+        self._odd: Counter[str] = Counter()
+
+    def read(self, value: Any) -> Outcome | None:
+        """Return None for a value that is not plainly a verdict."""
+        if value is True or value is False:
+            return Outcome.PASS if value else Outcome.FAIL
+        if (score := as_number(value)) is not None:
+            return self._judge(score, value)
+        if value is None or isinstance(value, int | float):
+            return Outcome.UNSCORED
+        if not isinstance(value, str):
+            return None
+        word = value.strip().casefold() or "unscored"
+        return Outcome.FAIL if word.startswith("failed:") else _WORDS.get(word)
+
+    def _judge(self, score: float, written: Any) -> Outcome | None:
+        threshold = 1 if self._pass_at is None else self._pass_at
+        may_be_thousands = isinstance(written, str) and re.fullmatch(r"[1-9]\d*,\d{3}", written)
+        if may_be_thousands and score < threshold <= score * 1000:
+            return None
+        if score > 1:
+            self._odd["above 1 passed"] += 1
+        elif 0 < score < 1:
+            self._odd["of partial credit failed"] += 1
+        return Outcome.PASS if score >= threshold else Outcome.FAIL
+
+    def notes(self) -> list[str]:
+        if self._pass_at is not None:
+            return []
+        return [
+            f"{count(found, 'score')} {kind}: a number passes at 1, or at --pass-at."
+            for kind, found in sorted(self._odd.items())
+        ]
+
+
+def describe_values(seen: Counter[str]) -> str:
+    return listing(f"{shorten(value, 30)!r} ×{times}" for value, times in seen.most_common())

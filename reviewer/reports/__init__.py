@@ -1,0 +1,1 @@
+"""Documents for people who are not in the app."""

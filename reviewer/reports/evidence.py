@@ -1,0 +1,86 @@
+"""A task's evidence, for whoever writes the rule."""
+
+import re
+from typing import Any
+
+from reviewer.model.samples import Outcome, Sample
+from reviewer.review.reading import alike_sets
+from reviewer.review.tasks import OpenTask
+from reviewer.text import fenced, one_line
+
+
+def as_json(task: OpenTask) -> dict[str, Any]:
+    causes = task.causes
+    return {
+        "pin": str(task.pin),
+        "task": task.name,
+        "samples": [
+            {
+                "sample": sample.number,
+                "id": sample.id,
+                "outcome": sample.outcome,
+                "prompt": sample.prompt,
+                "output": sample.output,
+                "scorer_output": sample.scorer_output,
+                "expected": sample.expected,
+                "error": sample.error,
+                "cause": causes.get(sample.id),
+                **sample.setting._asdict(),
+                **{
+                    key: getattr(sample, key)
+                    for key in ("cluster", "slice", "started_at", "cost", "latency")
+                },
+                "metadata": sample.metadata,
+            }
+            for sample in task.samples
+        ],
+    }
+
+
+def as_markdown(task: OpenTask) -> str:
+    parts = [f"# {inline(task.name)}", "\n".join(f"- {fact}" for fact in _facts(task))]
+    for title, texts in (
+        ("Prompt", (sample.prompt for sample in task.samples)),
+        ("Expected", (sample.expected for sample in task.samples)),
+    ):
+        parts += [f"## {title}\n\n{fenced(text)}" for text in dict.fromkeys(texts) if text]
+    causes = task.causes
+    for outcome in (Outcome.FAIL, Outcome.PASS, Outcome.UNSCORED):
+        for alike in alike_sets([s for s in task.samples if s.outcome is outcome], causes):
+            parts += _samples(alike, causes.get(alike[0].id))
+    return "\n\n".join(parts)
+
+
+def inline(text: str) -> str:
+    """Return text that Markdown will show as it is."""
+    return re.sub(r"[\\`*\[\]<>|&~$]|\b_|_\b|(?<=:)/|(?<=www)\.", r"\\\g<0>", one_line(text))
+
+
+def _facts(task: OpenTask) -> list[str]:
+    facts = [f"Pin: {inline(str(task.pin))}", f"Passes: {task.tally}"]
+    if task.tally.unscored:
+        facts.append(f"Unscored: {task.tally.unscored}")
+    for decided in task.review.decisions:
+        stale = "" if decided.digest == task.digest else " (stale)"
+        facts.append(
+            f"Decision by {inline(decided.reviewer)}: {decided.confirmation.decision}{stale}"
+        )
+    if share := task.describe_share():
+        facts.append(inline(share))
+    notes = {who: task.review.note(who) for who in task.review.notes}
+    facts += [f"Note by {inline(who)}: {inline(note)}" for who, note in notes.items() if note]
+    return facts + [f"Rule: {inline(str(rule))}" for rule in task.review.rules]
+
+
+def _samples(alike: list[Sample], cause: str | None) -> list[str]:
+    sample = alike[0]
+    numbers = ", ".join(str(twin.number) for twin in alike)
+    parts = [f"## Sample{'s' * (len(alike) > 1)} {numbers}: {sample.outcome}"]
+    if cause:
+        parts.append(f"Cause: {inline(cause)}")
+    parts.append(fenced(sample.output) if sample.output else "No output was recorded.")
+    if sample.scorer_output:
+        parts.append(f"Scorer output:\n\n{fenced(sample.scorer_output)}")
+    if sample.error:
+        parts.append(f"Error:\n\n{fenced(sample.error)}")
+    return parts

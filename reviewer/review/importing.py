@@ -1,0 +1,62 @@
+"""Importing logs: all of them, or nothing."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from reviewer.errors import ReviewerError
+from reviewer.model.logs import ImportOptions, ImportReport
+from reviewer.model.samples import Attempt
+from reviewer.readers import json_records, table
+from reviewer.readers.files import LogFile
+from reviewer.review.workspace import Workspace
+from reviewer.store.importer import Importer
+
+Progress = Callable[[str, int, float | None], None]
+"""Is told the log's name, how many samples have been read, and the share of the log if known."""
+
+
+def import_logs(
+    database: Path,
+    paths: Sequence[Path],
+    options: ImportOptions,
+    progress: Progress = lambda *_: None,
+) -> ImportReport:
+    _check(options)
+    is_new = not database.exists()
+    try:
+        with Workspace(database, create=True) as workspace, workspace.db.transaction():
+            importer = Importer(workspace.db, options)
+            for file in map(LogFile, paths):
+                log = table.read(file, json_records.records(file), options)
+                importer.add(replace(log, attempts=_watched(log.attempts, file, progress)))
+            return importer.finish()
+    except BaseException:
+        if is_new:
+            _remove_if_unused(database)
+        raise
+
+
+def _check(options: ImportOptions) -> None:
+    if options.run is not None and ("@" in options.run or not options.run.strip()):
+        raise ReviewerError("--run needs a name without an @, which parts run from arm in a pin.")
+    if options.arm is not None and not options.arm.strip():
+        raise ReviewerError("--arm needs a name.")
+
+
+def _watched(attempts: Iterable[Attempt], file: LogFile, progress: Progress) -> Iterator[Attempt]:
+    for number, attempt in enumerate(attempts, 1):
+        if number % 500 == 0:
+            progress(str(file), number, file.share_read)
+        yield attempt
+
+
+def _remove_if_unused(database: Path) -> None:
+    """Leave no empty database behind, unless another import has filled it meanwhile."""
+    try:
+        with Workspace(database) as workspace:
+            is_used = bool(workspace.pins())
+    except ReviewerError:
+        is_used = database.is_file() and database.stat().st_size > 0
+    if not is_used and database.is_file():
+        database.unlink()

@@ -1,0 +1,206 @@
+"""The state of reading one task: what stands on each side, and what has been seen."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from reviewer.diff.align import nearest
+from reviewer.errors import ReviewerError
+from reviewer.grouping.messages import gist
+from reviewer.model.samples import Outcome, Sample
+from reviewer.review.tasks import OpenTask
+from reviewer.text import shorten
+
+
+def alike_sets(samples: Iterable[Sample], causes: Mapping[str, str]) -> list[list[Sample]]:
+    """Collapse samples that did the same thing, with the same result and the same label."""
+    sets: dict[object, list[Sample]] = defaultdict(list)
+    for sample in samples:
+        result = gist(sample) if sample.output else sample.scorer_output
+        key = (sample.outcome, sample.prompt, sample.output, sample.error, result)
+        sets[key, causes.get(sample.id)].append(sample)
+    return list(sets.values())
+
+
+@dataclass(frozen=True)
+class Card:
+    """A sample, standing for all that are identical to it."""
+
+    samples: list[Sample]
+
+    @property
+    def sample(self) -> Sample:
+        return self.samples[0]
+
+    @property
+    def ids(self) -> set[str]:
+        return {sample.id for sample in self.samples}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Card) and self.sample.id == other.sample.id
+
+    def __hash__(self) -> int:
+        return hash(self.sample.id)
+
+
+@dataclass(frozen=True)
+class Group:
+    """Failures that carry one label, or that look alike."""
+
+    cards: list[Card]
+    cause: str | None
+    why: str
+    name: str
+    """The name to offer."""
+
+    @property
+    def samples(self) -> list[Sample]:
+        return [sample for card in self.cards for sample in card.samples]
+
+
+class Against(Enum):
+    """What stands on the right."""
+
+    CHOSEN = auto()
+    NEAREST_PASS = auto()
+    EXPECTED = auto()
+
+
+class Reading:
+    def __init__(self, task: OpenTask) -> None:
+        self.task = task
+        self.seen: set[str] = set()
+        self.selected: set[str] = set()
+        self._arrange()
+        self.left = self.cards[0]
+        self._chosen = self._contrast()
+        self.against = Against.CHOSEN
+        if self._chosen is None or not self._chosen.sample.failed:
+            if self._passes and self.left.sample.failed:
+                self.against = Against.NEAREST_PASS
+            elif self.left.sample.expected:
+                self.against = Against.EXPECTED
+
+    @cached_property
+    def _gists(self) -> dict[str, str]:
+        return {sample.id: gist(sample) for sample in self.task.failures}
+
+    def _arrange(self) -> None:
+        causes = self.task.causes
+        cards = [Card(alike) for alike in alike_sets(self.task.samples, causes)]
+        grouped: dict[tuple[str | None, str], list[Card]] = defaultdict(list)
+        for card in cards:
+            if card.sample.failed:
+                cause = causes.get(card.sample.id)
+                grouped[cause, "" if cause else self._gists[card.sample.id]].append(card)
+        groups = [
+            Group(members, cause, why or "no message", cause or shorten(why, 60))
+            for (cause, why), members in grouped.items()
+        ]
+        self.groups = sorted(groups, key=lambda group: -len(group.samples))
+        self._passes = [card for card in cards if card.sample.outcome is Outcome.PASS]
+        self.others = self._passes + [c for c in cards if c.sample.outcome is Outcome.UNSCORED]
+        self.failing = [card for group in self.groups for card in group.cards]
+        self.cards = self.failing + self.others
+
+    def refresh(self) -> None:
+        """Regroup after the labels have changed, keeping the same samples on screen."""
+        self._arrange()
+        self.left = self.card_of(self.left.sample)
+        self._chosen = self._chosen and self.card_of(self._chosen.sample)
+        if self._chosen == self.left:
+            self._chosen = self._contrast()
+
+    def card_of(self, sample: Sample) -> Card:
+        return next(card for card in self.cards if sample.id in card.ids)
+
+    def group_of(self, card: Card) -> Group | None:
+        return next((group for group in self.groups if card in group.cards), None)
+
+    def _contrast(self) -> Card | None:
+        """Choose the failure that says most beside the left one: the first of another group."""
+        leaders = [group.cards[0] for group in self.groups if self.left not in group.cards]
+        return next((card for card in (*leaders, *self.cards) if card != self.left), None)
+
+    @property
+    def right(self) -> Card | None:
+        """None where the expected answer stands there, or nothing does."""
+        if self.against is Against.EXPECTED:
+            return None
+        passes = [card for card in self._passes if card != self.left]
+        if self.against is Against.NEAREST_PASS and passes:
+            return passes[nearest(self.left.sample.output, [c.sample.output for c in passes])]
+        return self._chosen
+
+    def show_left(self, card: Card) -> None:
+        if card == self._chosen:
+            self._chosen = self.left
+        self.left = card
+
+    def show_right(self, card: Card) -> None:
+        if card != self.left:
+            self._chosen, self.against = card, Against.CHOSEN
+
+    def step_left(self, step: int) -> None:
+        self.show_left(self.cards[(self.cards.index(self.left) + step) % len(self.cards)])
+
+    def step_right(self, step: int) -> None:
+        if not (others := [card for card in self.cards if card != self.left]):
+            raise ReviewerError("There is no other sample: all are identical.")
+        right = self.right
+        self.show_right(others[(others.index(right) + step) % len(others) if right else 0])
+
+    def compare_with_failure(self) -> None:
+        if not (other := self._contrast()) or not other.sample.failed:
+            raise ReviewerError("There is no other distinct failure.")
+        self.show_right(self._chosen if self._chosen and self._chosen.sample.failed else other)
+
+    def compare_with_pass(self) -> None:
+        if not self._passes:
+            raise ReviewerError("No sample of this task passed.")
+        self.against = Against.NEAREST_PASS
+
+    def compare_with_expected(self) -> None:
+        if not self.left.sample.expected:
+            raise ReviewerError("The log has no expected answer for this task.")
+        self.against = Against.EXPECTED
+
+    def unread(self) -> list[Card]:
+        """Return the failures not yet seen, those that open an unread group first."""
+        leaders = [group.cards[0] for group in self.unread_groups()]
+        return leaders + [c for c in self.failing if c not in leaders and not c.ids <= self.seen]
+
+    def unread_groups(self) -> list[Group]:
+        return [g for g in self.groups if not any(card.ids <= self.seen for card in g.cards)]
+
+    def show_unread(self) -> None:
+        if not (unread := self.unread()):
+            raise ReviewerError("You have seen every failure.")
+        self.show_left(unread[0])
+        if len(unread) > 1 and self.against is Against.CHOSEN:
+            self.show_right(unread[1])
+
+    def mark_seen(self, cards: Iterable[Card]) -> None:
+        self.seen.update(*(card.ids for card in cards))
+
+    @property
+    def failures_seen(self) -> int:
+        return sum(sample.id in self.seen for sample in self.task.failures)
+
+    def toggle_selected(self) -> None:
+        if not self.left.sample.failed:
+            raise ReviewerError("Only failures can be selected, since only they have causes.")
+        self.selected ^= self.left.ids
+
+    def name_for(self, samples: list[Sample]) -> str:
+        """Offer a name for some failures: that of the group which holds most of them."""
+        ids = {sample.id for sample in samples}
+        group = max(self.groups, key=lambda g: sum(sample.id in ids for sample in g.samples))
+        return group.name
+
+    @property
+    def targets(self) -> list[Sample]:
+        """What a label would go on: the selection, or else the sample on the left."""
+        return [s for s in self.task.failures if s.id in self.selected] or self.left.samples

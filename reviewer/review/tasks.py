@@ -1,0 +1,230 @@
+"""One task under review: its samples, what has been said of them, and the actions on it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import NamedTuple, TypedDict, TypeVar
+
+from reviewer.errors import ReviewerError
+from reviewer.model.events import Decided, Labelled, Noted, TaskEvent
+from reviewer.model.reviews import Status, TaskReview, Verdict, contradiction, replay
+from reviewer.model.samples import Outcome, Pin, Sample, Tally
+from reviewer.model.screening import DEFAULT_EPSILON, PREDICTIONS, Confirmation, disagrees, screen
+from reviewer.model.summaries import QueueView
+from reviewer.review.workspace import Workspace
+from reviewer.store import events, samples
+from reviewer.text import listing, storable
+
+E = TypeVar("E", bound=TaskEvent)
+LONGEST_NAME = 200
+
+
+class About(TypedDict):
+    run: str
+    arm: str
+    task: str
+
+
+class MainCause(NamedTuple):
+    name: str
+    failures: int
+    best: Tally
+    """The tally if every failure with this cause passed instead."""
+
+
+class OpenTask:
+    def __init__(self, workspace: Workspace, pin: Pin, name: str) -> None:
+        if not (found := samples.find_task(workspace.db, pin, name)):
+            raise ReviewerError(_no_such_task(workspace, pin, name))
+        self.workspace = workspace
+        self.pin = pin
+        self.name = name
+        task_id, self.digest, self.caveats = found
+        self.samples = samples.load(workspace.db, pin, name, task_id)
+        self.failures = [sample for sample in self.samples if sample.failed]
+        outcomes = Counter(sample.outcome for sample in self.samples)
+        self.tally = Tally(*(outcomes[outcome] for outcome in Outcome))
+        self.review = TaskReview()
+        self.reload()
+
+    def reload(self) -> None:
+        db = self.workspace.db
+        self._names = events.cause_names(db)
+        self.review = replay(events.of_task(db, self.pin, self.name), self._names)
+
+    @property
+    def about(self) -> About:
+        return {"run": self.pin.run, "arm": self.pin.arm, "task": self.name}
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.review.verdict(self.digest)
+
+    @property
+    def my_causes(self) -> dict[str, str]:
+        return self._of_failures(self.review.causes(self.workspace.reviewer))
+
+    @property
+    def unlabelled(self) -> list[Sample]:
+        mine = self.my_causes
+        return [sample for sample in self.failures if sample.id not in mine]
+
+    @property
+    def my_note(self) -> str:
+        return self.review.note(self.workspace.reviewer) or ""
+
+    @property
+    def is_zeroable(self) -> bool:
+        lead = self.verdict.lead
+        return lead is not None and lead.confirmation is Confirmation.SHARED
+
+    @property
+    def causes(self) -> dict[str, str]:
+        """The caller's labels; failing those, the deciding reviewer's, or else anybody's."""
+        lead = self.verdict.lead
+        reviewers = [
+            self.workspace.reviewer,
+            *([lead.reviewer] if lead else []),
+            *self.review.labels,
+        ]
+        return next(filter(None, (self._of_failures(self.review.causes(r)) for r in reviewers)), {})
+
+    def _of_failures(self, causes: dict[str, str]) -> dict[str, str]:
+        return {sample.id: causes[sample.id] for sample in self.failures if sample.id in causes}
+
+    @property
+    def main_cause(self) -> MainCause | None:
+        for name, failures in Counter(self.causes.values()).most_common(1):
+            best = Tally(self.tally.passes + failures, self.tally.fails - failures)
+            return MainCause(name, failures, best)
+        return None
+
+    def numbered(self, numbers: Iterable[int]) -> list[Sample]:
+        by_number = {sample.number: sample for sample in self.samples}
+        for number in (numbers := list(numbers)):
+            if number not in by_number:
+                known = listing(map(str, by_number), 20)
+                raise ReviewerError(f"{self.name} has no sample {number}. It has {known}.")
+        return [by_number[number] for number in numbers]
+
+    def record(self, draft: E) -> E:
+        event = self.workspace.journal.record(draft)
+        self.reload()
+        return event
+
+    def label(self, chosen: list[Sample], cause: str | None) -> Labelled:
+        """Give failing samples a cause, or with None take theirs off."""
+        self.check_labellable(chosen)
+        return self.label_each({sample.id: cause for sample in chosen})
+
+    def check_labellable(self, chosen: list[Sample]) -> None:
+        if not self.failures:
+            raise ReviewerError(f"{self.name} has no failure to label.")
+        if other := next((sample for sample in chosen if not sample.failed), None):
+            raise ReviewerError(
+                f"Sample {other.number} did not fail, and only failures have causes: "
+                f"choose among {listing((str(s.number) for s in self.failures), 20)}."
+            )
+
+    def label_each(self, causes: Mapping[str, str | None]) -> Labelled:
+        labels = self._spelt(causes)
+        return self.record(Labelled(**self.about, labels=labels, replaces=self._replaced(labels)))
+
+    def _spelt(self, causes: Mapping[str, str | None]) -> dict[str, str | None]:
+        for name in causes.values():
+            if name is not None and not 0 < len(name.strip()) <= LONGEST_NAME:
+                raise ReviewerError(f"A cause needs a name of 1 to {LONGEST_NAME} characters.")
+        return {s: name and self._names.current(storable(name)) for s, name in causes.items()}
+
+    def _replaced(self, labels: Iterable[str]) -> tuple[str, ...]:
+        mine = self.review.labels.get(self.workspace.reviewer, {})
+        return tuple(sorted({mine[sample].event for sample in labels if sample in mine}))
+
+    def unlabelled_as(self, cause: str) -> dict[str, str | None]:
+        return {sample.id: cause for sample in self.unlabelled}
+
+    def check(self, confirmation: Confirmation) -> None:
+        """Refuse a confirmation that no note could make sense of."""
+        if not self.failures and confirmation in (Confirmation.SHARED, Confirmation.HETEROGENEOUS):
+            raise ReviewerError(
+                f"{self.name} has no failure, so it cannot be {confirmation}. "
+                "It can be scorer-defect or too-few."
+            )
+
+    def contradiction(
+        self, confirmation: Confirmation, labels: Mapping[str, str | None]
+    ) -> str | None:
+        """Say why this confirmation, with these further labels, would need a note."""
+        causes = {**self.my_causes, **self._spelt(labels)}
+        return contradiction(confirmation, [causes.get(sample.id) for sample in self.failures])
+
+    def decide(
+        self,
+        confirmation: Confirmation,
+        *,
+        labels: Mapping[str, str | None] = {},
+        note: str | None = None,
+        epsilon: Fraction = DEFAULT_EPSILON,
+        read: Iterable[str] = (),
+    ) -> Decided:
+        self.check(confirmation)
+        me = self.workspace.reviewer
+        note = storable(note.strip()) or None if note else None
+        if not note and (reason := self.contradiction(confirmation, labels)):
+            raise ReviewerError(f"{confirmation} needs a note, since {reason}. Add --note TEXT.")
+        earlier = [decided.id for decided in self.review.decisions if decided.reviewer == me]
+        return self.record(
+            Decided(
+                **self.about,
+                confirmation=confirmation,
+                note=note,
+                labels=self._spelt(labels),
+                screen=screen(self.tally, epsilon),
+                epsilon=float(epsilon),
+                **self.tally._asdict(),
+                digest=self.digest,
+                read=tuple(sorted(read)),
+                replaces=tuple(sorted({*earlier, *self._replaced(labels)})),
+            )
+        )
+
+    def note(self, text: str) -> Noted:
+        earlier = self.review.notes.get(self.workspace.reviewer)
+        replaces = (earlier.id,) if earlier else ()
+        return self.record(Noted(**self.about, note=storable(text.strip()), replaces=replaces))
+
+    def announce(self, decided: Decided) -> list[str]:
+        """Say what a decision means, in sentences, the most pressing first."""
+        decision = decided.confirmation.decision
+        said = [f"{self.name}: {decision}."]
+        if self.verdict.status is Status.CONFLICT:
+            others = {
+                d.reviewer for d in self.review.decisions if d.confirmation != decided.confirmation
+            }
+            said.append(f"Conflict with {listing(sorted(others))}.")
+        if disagrees(decided.screen, decision):
+            said.append(
+                f"Disagreement recorded: at {decided.tally} the screen said {decided.screen}, "
+                f"which predicts {PREDICTIONS[decided.screen]}."
+            )
+        if decided.confirmation is Confirmation.SHARED and (share := self.describe_share()):
+            said.append(f"{share}.")
+        return [*said, decision.next_step]
+
+    def describe_share(self) -> str | None:
+        if not (main := self.main_cause):
+            return None
+        return (
+            f"{main.failures} of {self.tally.fails} failures: {main.name}; "
+            f"fixing it could reach {main.best}"
+        )
+
+
+def _no_such_task(workspace: Workspace, pin: Pin, name: str) -> str:
+    alike = workspace.queue(QueueView(pin, text=storable(name[:4]))).page(0, 6)
+    hint = (
+        f"Did you mean {listing(t.task for t in alike)}?"
+        if alike
+        else "`reviewer screen` lists them."
+    )
+    return f"{pin} has no task {name!r}. {hint}"

@@ -1,0 +1,126 @@
+"""An open database, the session files beside it, and who is reviewing."""
+
+import getpass
+import os
+import shlex
+import subprocess
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from reviewer.errors import ReviewerError
+from reviewer.model.events import SourceRecorded
+from reviewer.model.samples import Pin
+from reviewer.model.summaries import ArmSummary, QueueView
+from reviewer.store import arms, events, sessions, verdicts
+from reviewer.store.database import Database
+from reviewer.store.journal import Journal
+from reviewer.store.queue import Queue
+from reviewer.text import listing, storable
+
+__all__ = ["Queue", "Workspace"]
+
+
+class Workspace:
+    def __init__(self, path: Path, reviewer: str | None = None, *, create: bool = False) -> None:
+        if not create and not path.exists():
+            raise ReviewerError(_no_database(path))
+        self.db = Database(path, create=create)
+        self._reviewer = reviewer
+        self.journal = Journal(self.db, lambda: self.reviewer)
+        self.taken_in, self.problems = self.journal.take_in()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.db.close()
+
+    @cached_property
+    def reviewer(self) -> str:
+        name = (self._reviewer or "").strip() or _git_user(self.db.path.parent) or _login()
+        return storable(name)
+
+    def pins(self) -> list[Pin]:
+        return arms.pins(self.db)
+
+    def pin(self, name: str | None) -> Pin:
+        """Resolve `RUN@ARM`, where either may be cut short, or left out if nothing else fits."""
+        every = self.pins()
+        if not every:
+            raise ReviewerError(f"{self.db.path} holds no runs. Start with `reviewer import LOG`.")
+        run, _, arm = (name or "").partition("@")
+        found = [p for p in every if p.run == run] or [p for p in every if p.run.startswith(run)]
+        found = [p for p in found if p.arm == arm] or [p for p in found if p.arm.startswith(arm)]
+        if len(found) == 1:
+            return found[0]
+        choices = listing(map(str, found or every), 20)
+        if not name:
+            raise ReviewerError(f"There are several arms. Choose one with --pin: {choices}.")
+        problem = "could mean several pins" if found else "is not a pin here"
+        raise ReviewerError(f"{name!r} {problem}. Choose one of: {choices}.")
+
+    def arm(self, pin: Pin) -> ArmSummary:
+        return arms.summary(self.db, pin)
+
+    def queue(self, view: QueueView) -> Queue:
+        return Queue(self.db, view)
+
+    def causes_in_use(self) -> list[str]:
+        return verdicts.causes_in_use(self.db)
+
+    def awaited(self) -> list[str]:
+        """Say, for each run that has reviews but no samples here, what to import."""
+        if not (runs := events.runs_awaited(self.db)):
+            return []
+        latest = {(s.run, s.name): s for s in self.journal.recorded_sources() if s.run in runs}
+        return [
+            f"Reviews of run {s.run} are waiting for its log (SHA-256 {s.sha256[:12]}): "
+            + shlex.join(["reviewer", "import", s.name, *s.flags])
+            for s in latest.values()
+        ]
+
+    def recall(self, kind: str) -> dict[str, Any]:
+        return self.db.recall(kind)
+
+    def remember(self, kind: str, key: str, value: object) -> None:
+        self.db.remember(kind, key, value)
+
+    @staticmethod
+    def is_database(path: Path) -> bool:
+        """Tell our databases from logs, other programs' databases among them."""
+        return Database.is_ours(path)
+
+    @staticmethod
+    def warm_up() -> None:
+        """Load what the first action will need. Safe to call from any thread."""
+        events.parser()
+
+
+def _no_database(path: Path) -> str:
+    message = (
+        f"There is no database at {path}. Start with `reviewer import LOG` or `reviewer demo`."
+    )
+    sources = {
+        shlex.join(["reviewer", "import", event.name, *event.flags]): None
+        for file in sessions.files(path.parent / "sessions")
+        for event, _ in sessions.read(file).events
+        if isinstance(event, SourceRecorded)
+    }
+    return f"{message} The reviews in sessions/ need: {listing(sources)}" if sources else message
+
+
+def _git_user(folder: Path) -> str | None:
+    # Not through GitPython, whose import alone takes longer than the first paint may.
+    with suppress(OSError):
+        command = ["git", "config", "user.name"]
+        return os.fsdecode(subprocess.run(command, cwd=folder, capture_output=True).stdout).strip()
+    return None
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError) as error:
+        raise ReviewerError("Who is reviewing? Give --as NAME or set REVIEWER_NAME.") from error

@@ -1,0 +1,1 @@
+"""All git: finding rules in repositories, and following them as they change."""

@@ -1,0 +1,1 @@
+"""Statistics, as pure functions. SciPy is imported only by those that need it."""

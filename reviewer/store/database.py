@@ -1,0 +1,140 @@
+"""Opening the database, and transactions on it."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from reviewer.errors import ReviewerError
+
+APPLICATION_ID = 0x52565752  # "RVWR"
+DATABASE_FORMAT = 1
+_PATIENCE_MS = 5_000
+
+
+class Database:
+    """A connection in autocommit mode.
+
+    It keeps SQLite's rollback journal, because WAL is unsafe on NFS home directories. Browsing
+    uses `sqlite3` alone, since importing sqlite-utils would double the time to the first paint.
+    """
+
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        self.path = path
+        with self.explaining():
+            mode = "rwc" if create else "rw"
+            self.connection = sqlite3.connect(
+                f"{path.absolute().as_uri()}?mode={mode}",
+                uri=True,
+                isolation_level=None,
+                timeout=_PATIENCE_MS / 1000,
+            )
+        try:
+            self.execute("PRAGMA foreign_keys = ON")
+            self._check_format(create)
+        except BaseException:
+            self.close()
+            raise
+
+    @staticmethod
+    def is_ours(path: Path) -> bool:
+        if not path.is_file() or not os.access(path, os.R_OK):
+            return False
+        with path.open("rb") as file:
+            header = file.read(72)
+        return header.startswith(b"SQLite format 3\0") and header[68:] == APPLICATION_ID.to_bytes(4)
+
+    def _check_format(self, create: bool) -> None:
+        is_blank = not self.value("SELECT count(*) FROM sqlite_master")
+        if is_blank and not create:
+            raise ReviewerError(f"{self.path} is empty. Fill it with `reviewer import LOG`.")
+        if not is_blank and self.value("PRAGMA application_id") != APPLICATION_ID:
+            raise ReviewerError(
+                f"{self.path} is another program's database. Name a new file with --db."
+            )
+        version = 0 if is_blank else self.value("PRAGMA user_version")
+        if version > DATABASE_FORMAT:
+            raise ReviewerError(
+                f"{self.path} has format {version}, newer than the {DATABASE_FORMAT} that this "
+                "reviewer reads. Upgrade reviewer to open it."
+            )
+        if version < DATABASE_FORMAT:
+            from reviewer.store.schema import upgrade
+
+            with self.transaction():
+                upgrade(self.connection)
+                self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                self.execute(f"PRAGMA user_version = {DATABASE_FORMAT}")
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def execute(self, sql: str, parameters: Sequence[object] = ()) -> sqlite3.Cursor:
+        try:
+            return self.connection.execute(sql, parameters)
+        except sqlite3.DatabaseError:
+            with self.explaining():
+                raise
+
+    def value(self, sql: str, parameters: Sequence[object] = ()) -> Any:
+        row = self.execute(sql, parameters).fetchone()
+        return row[0] if row else None
+
+    def column(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        return [row[0] for row in self.execute(sql, parameters)]
+
+    def records(self, sql: str, parameters: Sequence[object] = ()) -> list[dict[str, Any]]:
+        cursor = self.execute(sql, parameters)
+        names = [column[0] for column in cursor.description]
+        return [dict(zip(names, row, strict=True)) for row in cursor]
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Hold the write lock; keep everything or nothing."""
+        with self.explaining():
+            self.connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.connection.commit()
+            finally:
+                self.connection.rollback()
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Turn the failures that are not our own faults into messages."""
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            trouble = _TROUBLES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+            if trouble is None:
+                raise
+            raise ReviewerError(f"{self.path} {trouble}") from error
+
+    def recall(self, kind: str) -> dict[str, Any]:
+        """Return what was remembered, the most recent first."""
+        rows = self.execute(
+            "SELECT key, value FROM memory WHERE kind = ? ORDER BY rowid DESC", [kind]
+        )
+        return {key: json.loads(value) for key, value in rows}
+
+    def remember(self, kind: str, key: str, value: object) -> None:
+        """Keep a convenience, if that is possible right now: it is never worth a wait."""
+        self.execute("PRAGMA busy_timeout = 20")
+        with suppress(ReviewerError):
+            self.execute("REPLACE INTO memory VALUES (?, ?, ?)", [kind, key, json.dumps(value)])
+        self.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
+
+
+_TROUBLES = {
+    sqlite3.SQLITE_NOTADB: "is not a database. Check --db; logs go to `reviewer import`.",
+    sqlite3.SQLITE_CORRUPT: "is damaged. Move it away and import the logs again; "
+    "the reviews come back from sessions/.",
+    sqlite3.SQLITE_BUSY: "is locked by another program, perhaps an import. Try again shortly.",
+    sqlite3.SQLITE_READONLY: "is read-only. Make it and its folder writable.",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check that its folder exists and is writable.",
+    sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space.",
+    sqlite3.SQLITE_IOERR: "could not be read or written. Check the disk and its free space.",
+}

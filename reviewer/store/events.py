@@ -1,0 +1,83 @@
+"""The database's copy of the review events."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Annotated
+
+from reviewer.model.causes import CauseNames, cause_key, tidy
+from reviewer.model.events import AnyEvent, Decided, Event, Labelled, scope
+from reviewer.model.samples import Pin
+from reviewer.store.database import Database
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+
+@cache
+def parser() -> "TypeAdapter[AnyEvent]":
+    from pydantic import Field, TypeAdapter
+
+    return TypeAdapter(Annotated[AnyEvent, Field(discriminator="type")])
+
+
+def insert(db: Database, event: Event, session: str, line: str) -> bool:
+    """Store an event; return whether it was new."""
+    cursor = db.execute(
+        "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [event.id, event.order, event.reviewer, event.type, *scope(event), session, line],
+    )
+    if cursor.rowcount and isinstance(event, Labelled | Decided):
+        for name in dict.fromkeys(filter(None, event.labels.values())):
+            db.execute(
+                "INSERT INTO spellings VALUES (?, ?, ?, ?) ON CONFLICT (key) DO UPDATE "
+                "SET name = excluded.name, ordinal = excluded.ordinal, event = excluded.event "
+                "WHERE (excluded.ordinal, excluded.event) < (ordinal, event)",
+                [cause_key(name), tidy(name), event.order, event.id],
+            )
+    return bool(cursor.rowcount)
+
+
+def _select(db: Database, clauses: str, parameters: Sequence[object] = ()) -> list[Event]:
+    lines = db.column(f"SELECT line FROM events {clauses}", parameters)
+    return [parser().validate_json(line) for line in lines]
+
+
+def find(db: Database, event_id: str) -> Event | None:
+    return next(iter(_select(db, "WHERE id = ?", [event_id])), None)
+
+
+def of_task(db: Database, pin: Pin, task: str) -> list[Event]:
+    return _select(db, "WHERE run = ? AND arm = ? AND task = ?", [*pin, task])
+
+
+def of_type(db: Database, event_type: str) -> list[Event]:
+    return _select(db, "WHERE type = ? ORDER BY ordinal, id", [event_type])
+
+
+def latest_by(db: Database, reviewer: str, page: int = 50) -> Iterator[Event]:
+    """Yield one reviewer's events, newest first, leaving out runs that are not imported here."""
+    offset = 0
+    while found := _select(
+        db,
+        "WHERE reviewer = ? AND (run IS NULL OR +run IN (SELECT run FROM arms)) "
+        "ORDER BY ordinal DESC, id DESC LIMIT ? OFFSET ?",
+        [reviewer, page, offset],
+    ):
+        yield from found
+        offset += page
+
+
+def next_order(db: Database) -> int:
+    return int(db.value("SELECT coalesce(max(ordinal), 0) + 1 FROM events"))
+
+
+def cause_names(db: Database) -> CauseNames:
+    return CauseNames(db.column("SELECT name FROM spellings"))
+
+
+def runs_awaited(db: Database) -> list[str]:
+    """Return the runs that have reviews but no samples here."""
+    return db.column(
+        "SELECT DISTINCT run FROM events WHERE type = 'source' "
+        "AND run NOT IN (SELECT run FROM arms) ORDER BY run"
+    )

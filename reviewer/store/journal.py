@@ -1,0 +1,118 @@
+"""Keeps the session files and the database in step. The files are written first."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TypeVar
+
+from reviewer.errors import ReviewerError
+from reviewer.model.events import Event, SourceRecorded, scope
+from reviewer.model.samples import Pin
+from reviewer.store import arms, events, sessions, verdicts
+from reviewer.store.database import Database
+
+E = TypeVar("E", bound=Event)
+
+
+class Journal:
+    def __init__(self, db: Database, reviewer: Callable[[], str]) -> None:
+        self._db = db
+        self._reviewer = reviewer
+        self.folder = db.path.parent / "sessions"
+
+    @cached_property
+    def _writer(self) -> sessions.SessionWriter:
+        return sessions.SessionWriter(self.folder, self._reviewer())
+
+    def record(self, draft: E) -> E:
+        """Stamp an event and store it. Once this returns, it is on disk."""
+        written = None
+        try:
+            # Locking first means that a busy or read-only database leaves no trace anywhere.
+            with self._db.transaction():
+                order = events.next_order(self._db)
+                sources = self._unrecorded_sources(scope(draft)[0])
+                event = self._stamped(draft, order + len(sources))
+                batch: list[Event] = [
+                    *(self._stamped(s, order + i) for i, s in enumerate(sources)),
+                    event,
+                ]
+                lines = [stamped.to_line() for stamped in batch]
+                written = self._writer.append(lines)
+                self._store(written.name, zip(batch, lines, strict=True))
+                self._mark_read(written.name, sessions.stamp(written))
+        except ReviewerError as error:
+            if written is None:
+                raise
+            raise ReviewerError(f"{error} The action is safe in {written} meanwhile.") from error
+        return event
+
+    def _stamped(self, draft: E, order: int) -> E:
+        now = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+        return replace(
+            draft, id=os.urandom(8).hex(), order=order, at=now, reviewer=self._reviewer()
+        )
+
+    def _unrecorded_sources(self, run: str | None) -> list[Event]:
+        if run is None:
+            return []
+        recorded = {(e.run, e.sha256, e.flags) for e in self.recorded_sources()}
+        return [
+            SourceRecorded(run=run, name=name, sha256=sha256, flags=flags)
+            for name, sha256, flags in arms.sources(self._db, run)
+            if (run, sha256, flags) not in recorded
+        ]
+
+    def recorded_sources(self) -> list[SourceRecorded]:
+        return [e for e in events.of_type(self._db, "source") if isinstance(e, SourceRecorded)]
+
+    def _store(self, session: str, entries: Iterable[tuple[Event, str]]) -> int:
+        new = [event for event, line in entries if events.insert(self._db, event, session, line)]
+        tasks = {
+            (Pin(run, arm), task) for run, arm, task in map(scope, new) if run and arm and task
+        }
+        if new:
+            verdicts.refresh(self._db, tasks)
+        return len(new)
+
+    def _mark_read(self, name: str, stamp: str) -> None:
+        self._db.execute("REPLACE INTO session_files VALUES (?, ?)", [name, stamp])
+
+    def take_in(self) -> tuple[int, list[str]]:
+        """Store the events that only the files have. Return how many, and any problems."""
+        known = dict(self._db.execute("SELECT name, stamp FROM session_files"))
+        stamps = {path: sessions.stamp(path) for path in sessions.files(self.folder)}
+        unread = {p: sessions.read(p) for p, stamp in stamps.items() if known.get(p.name) != stamp}
+        problems = [problem for session in unread.values() for problem in session.problems]
+        taken = 0
+        if unread:
+            try:
+                with self._db.transaction():
+                    for path, session in unread.items():
+                        taken += self._store(path.name, session.events)
+                        if not session.problems:
+                            self._mark_read(path.name, stamps[path])
+            except ReviewerError as error:
+                return 0, [*problems, f"Reviews in {self.folder} were not taken in: {error}"]
+        return taken, problems
+
+    def write_out(self) -> int:
+        """Write the events that only the database has. Return how many."""
+        present = {
+            e.id for path in sessions.files(self.folder) for e, _ in sessions.read(path).events
+        }
+        missing: dict[str, list[str]] = defaultdict(list)
+        sql = "SELECT id, session, line FROM events ORDER BY ordinal, id"
+        for event_id, session, line in self._db.execute(sql):
+            if event_id not in present:
+                missing[session].append(line)
+        for session, lines in missing.items():
+            # A lost file comes back under its own name, so that git sees no change.
+            is_free = session.endswith(".jsonl") and "/" not in session
+            is_free = is_free and not os.path.lexists(self.folder / session)
+            writer = sessions.SessionWriter(self.folder, self._reviewer())
+            writer.append(lines, session if is_free else None)
+        return sum(map(len, missing.values()))

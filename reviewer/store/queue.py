@@ -1,0 +1,159 @@
+"""The tasks of an arm as a list that is read a page at a time."""
+
+import json
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from reviewer.model.reviews import Status
+from reviewer.model.samples import Outcome, Tally
+from reviewer.model.screening import Decision, Screening, screen
+from reviewer.model.summaries import ArmSummary, Caveat, Order, QueueView, Standing, TaskSummary
+from reviewer.store import arms
+from reviewer.store.database import Database
+
+# Each order has an index on exactly these terms.
+_ORDERS = {
+    Order.WORST: ("rank", "sort_name", "task"),
+    Order.FAILURES: ("-fails", "sort_name", "task"),
+    Order.NAME: ("sort_name", "task"),
+}
+_STANDINGS = {
+    Standing.NEEDS_RULE: "decision = 'zeroable' AND rules = '[]'",
+    Standing.DISAGREEMENT: "disagreement",
+    Standing.STALE: "status = 'stale'",
+    Standing.CONFLICT: "status = 'conflict'",
+}
+_OUTCOMES = {outcome[0]: outcome for outcome in Outcome}
+
+
+class Queue:
+    def __init__(self, db: Database, view: QueueView) -> None:
+        self._db = db
+        self.view = view
+        self.arm: ArmSummary = arms.summary(db, view.pin)
+        self._arm_id = arms.find_id(db, view.pin)
+        self._key = _ORDERS[view.order]
+        self._where, self._parameters = self._filters()
+
+    def _filters(self) -> tuple[str, list[object]]:
+        view = self.view
+        clauses: list[str] = ["arm_id = ?"]
+        parameters: list[object] = [self._arm_id]
+        for word in view.text.split():
+            clauses.append(
+                "(instr(lower(task), lower(?)) OR id IN "
+                "(SELECT task_id FROM task_labels WHERE instr(lower(cause), lower(?))))"
+            )
+            parameters += [word, word]
+        if view.screening:
+            clauses.append(self._screened(lambda screening: screening is view.screening))
+        if isinstance(view.standing, Decision):
+            clauses.append(_with_verdict("decision = ?"))
+            parameters.append(view.standing.value)
+        elif view.standing is Standing.TO_DECIDE:
+            clauses.append(self._to_decide())
+        elif view.standing:
+            clauses.append(_with_verdict(_STANDINGS[view.standing]))
+        return " AND ".join(clauses), parameters
+
+    def _screened(self, wanted: Callable[[Screening], bool]) -> str:
+        """Screen the arm's few distinct tallies here, so that SQL needs no copy of the rule."""
+        tallies = (t for t in self.arm.tallies if wanted(screen(t, self.view.epsilon)))
+        codes = ", ".join(str(tally.passes << 32 | tally.fails) for tally in tallies)
+        return f"(passes << 32 | fails) IN ({codes})"
+
+    def _failing(self) -> str:
+        return self._screened(lambda screening: screening is not Screening.KEEP)
+
+    def _to_decide(self) -> str:
+        decided = _with_verdict("status = 'decided'")
+        reopened = _with_verdict("status IN ('stale', 'conflict')")
+        return f"({self._failing()} AND NOT {decided} OR {reopened})"
+
+    @cached_property
+    def size(self) -> int:
+        if not self.view.is_filtered:
+            return sum(self.arm.tallies.values())
+        sql = f"SELECT count(*) FROM tasks WHERE {self._where}"
+        return int(self._db.value(sql, self._parameters))
+
+    def page(self, start: int, size: int) -> list[TaskSummary]:
+        order = ", ".join(self._key)
+        found = self._db.execute(
+            "SELECT task, t.passes, t.fails, t.unscored, outcomes, caveats, "
+            "status, decision, disagreement, causes, rules "
+            f"FROM (SELECT * FROM tasks WHERE id IN (SELECT id FROM tasks WHERE {self._where} "
+            f"ORDER BY {order} LIMIT ? OFFSET ?)) t LEFT JOIN verdicts ON task_id = t.id "
+            f"ORDER BY {order.replace('fails', 't.fails')}",
+            [*self._parameters, size, start],
+        )
+        return [_summary(*row) for row in found]
+
+    def _beside(self, task: str, comparison: str) -> tuple[str, list[object]]:
+        key = ", ".join(self._key)
+        sql = f"SELECT {key} FROM tasks WHERE arm_id = ? AND task = ?"
+        values = self._db.execute(sql, [self._arm_id, task]).fetchone() or [None] * len(self._key)
+        return f"({key}) {comparison} ({', '.join('?' * len(values))})", list(values)
+
+    def position(self, task: str) -> int:
+        """Return a task's index, or the index that it would have if the filters let it through."""
+        before, values = self._beside(task, "<")
+        sql = f"SELECT count(*) FROM tasks WHERE {self._where} AND {before}"
+        return int(self._db.value(sql, [*self._parameters, *values]))
+
+    def neighbour(self, task: str, step: int) -> str | None:
+        return self._first(*self._beside(task, ">" if step > 0 else "<"), backwards=step < 0)
+
+    def next_to_decide(self, after: str | None = None) -> str | None:
+        """Return the next task that awaits a decision, going round to the top."""
+        wanted = self._to_decide()
+        if after is None:
+            return self._first(wanted, [])
+        later, values = self._beside(after, ">")
+        following = self._first(f"{wanted} AND {later}", values)
+        return following or self._first(f"{wanted} AND task != ?", [after])
+
+    def _first(self, clause: str, values: list[object], *, backwards: bool = False) -> str | None:
+        order = ", ".join(f"{term} DESC" if backwards else term for term in self._key)
+        task: str | None = self._db.value(
+            f"SELECT task FROM tasks WHERE {self._where} AND {clause} ORDER BY {order} LIMIT 1",
+            [*self._parameters, *values],
+        )
+        return task
+
+    def progress(self) -> tuple[int, int]:
+        """Return how many tasks are decided, and how many call for a decision."""
+        epsilon = self.view.epsilon
+        failing = sum(
+            tasks
+            for t, tasks in self.arm.tallies.items()
+            if screen(t, epsilon) is not Screening.KEEP
+        )
+        decided, beyond = self._db.execute(
+            f"SELECT total(status = 'decided'), total(NOT {self._failing()}) "
+            "FROM (SELECT task_id, status FROM verdicts "
+            "WHERE status IN ('decided', 'stale', 'conflict')) "
+            "CROSS JOIN tasks ON id = task_id WHERE arm_id = ?",
+            [self._arm_id],
+        ).fetchone()
+        return int(decided), failing + int(beyond)
+
+
+def _with_verdict(condition: str) -> str:
+    return f"+id IN (SELECT task_id FROM verdicts WHERE {condition})"
+
+
+def _summary(task: str, passes: int, fails: int, unscored: int, *columns: Any) -> TaskSummary:
+    outcomes, caveats, status, decision, disagreement, causes, rules = columns
+    return TaskSummary(
+        task,
+        Tally(passes, fails, unscored),
+        [_OUTCOMES[initial] for initial in outcomes],
+        [Caveat(caveat) for caveat in caveats.split()],
+        Status(status or Status.UNDECIDED),
+        Decision(decision) if decision else None,
+        bool(disagreement),
+        json.loads(causes or "[]"),
+        [rule["label"] for rule in json.loads(rules or "[]")],
+    )

@@ -1,0 +1,130 @@
+"""Samples as rows: how they are told apart, numbered and summed up. No SQL."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from hashlib import sha256
+from typing import NamedTuple
+
+from reviewer.model.samples import Outcome, Tally
+from reviewer.model.summaries import Caveat
+
+_OUTCOMES_KEPT = 40
+
+
+class Content(NamedTuple):
+    """All that a log says of a sample. The bytes are hashes of texts."""
+
+    slot: str | None
+    outcome: str
+    prompt: bytes | None
+    output: bytes | None
+    transcript: bytes | None
+    scorer_output: bytes | None
+    expected: bytes | None
+    error: bytes | None
+    setting: bytes | None
+    metadata: bytes | None
+    cluster: str | None
+    slice: str | None
+    started_at: str | None
+    cost: float | None
+    latency: float | None
+
+    def identity(self) -> str:
+        """Hash what was attempted. A label outlives a change in the scorer's wording alone."""
+        work = (self.output, self.transcript)
+        parts = (self.prompt, *(work if any(work) else (self.scorer_output, self.error)))
+        return sha256(f"{self.slot}|{self.outcome}|".encode() + _joined(parts)).hexdigest()[:12]
+
+
+CONTENT_COLUMNS = ", ".join(Content._fields)
+TEXT_COLUMNS = Content._fields[2:10]
+
+
+class Row(NamedTuple):
+    source: int
+    position: int
+    content: Content
+
+
+class Numbered(NamedTuple):
+    number: int
+    id: str
+    row: Row
+
+
+def _joined(hashes: Iterable[bytes | None]) -> bytes:
+    return b"|".join([digest or b"" for digest in hashes])
+
+
+def pair_off(stored: list[Row], incoming: list[Row]) -> tuple[list[tuple[Row, Row]], list[Row]]:
+    """Match each incoming row with a stored one of equal content. Return pairs and the rest."""
+    waiting: dict[Content, list[Row]] = defaultdict(list)
+    for row in reversed(stored):
+        waiting[row.content].append(row)
+    pairs, new = [], []
+    for row in incoming:
+        if twins := waiting.get(row.content):
+            pairs.append((twins.pop(), row))
+        else:
+            new.append(row)
+    return pairs, new
+
+
+def number(rows: list[Row], source_order: Mapping[int, object]) -> list[Numbered]:
+    """Give a task's rows the log's own numbers, or fresh ones where those are missing or collide.
+
+    Neither numbers nor ids depend on the order in which the sources were imported.
+    """
+    rows = sorted(rows, key=lambda row: (source_order[row.source], row.position))
+    slots = [row.content.slot or "" for row in rows]
+    own = [int(slot) for slot in slots if slot.isdecimal() and len(slot) < 16]
+    numbers = own if len(set(own)) == len(rows) else range(len(rows))
+    seen: dict[str, int] = {}
+    numbered = []
+    for sample, row in zip(numbers, rows, strict=True):
+        identity = row.content.identity()
+        occurrence = seen[identity] = seen.get(identity, -1) + 1
+        numbered.append(Numbered(sample, f"{identity}.{occurrence}", row))
+    return sorted(numbered)
+
+
+class TaskFacts(NamedTuple):
+    """The columns of `tasks` that follow from its samples."""
+
+    passes: int
+    fails: int
+    unscored: int
+    rank: float
+    outcomes: str
+    caveats: str
+    cluster: str | None
+    digest: str
+
+
+def sum_up(samples: list[Numbered]) -> TaskFacts:
+    contents = [sample.row.content for sample in samples]
+    counts = Counter([content.outcome for content in contents])
+    tally = Tally(*(counts[outcome] for outcome in Outcome))
+    evidence = sorted(
+        sample.id.encode() + _joined((c.scorer_output, c.error, c.expected))
+        for sample, c in zip(samples, contents, strict=True)
+    )
+    return TaskFacts(
+        *tally,
+        rank=1 - 1e-9 if tally.rate is None else tally.rate,
+        outcomes="".join([content.outcome[0] for content in contents[:_OUTCOMES_KEPT]]),
+        caveats=" ".join(_caveats(contents)),
+        cluster=min((content.cluster for content in contents if content.cluster), default=None),
+        digest=sha256(b"".join(evidence)).hexdigest()[:16],
+    )
+
+
+def _caveats(contents: list[Content]) -> Iterable[Caveat]:
+    if len(contents) == 1:
+        yield Caveat.ONE_SAMPLE
+    if len({content.prompt for content in contents if content.prompt}) > 1:
+        yield Caveat.MIXED_PROMPTS
+    outputs = [(c.output, c.transcript) for c in contents if c.outcome != Outcome.UNSCORED]
+    if len(outputs) > 1 and len(set(outputs)) == 1 and any(outputs[0]):
+        yield Caveat.IDENTICAL_OUTPUTS

@@ -1,0 +1,116 @@
+"""Reading and writing the samples of one task."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+from reviewer.model.samples import Outcome, Pin, Sample, Setting
+from reviewer.model.summaries import Caveat
+from reviewer.store import rows
+from reviewer.store.database import Database
+from reviewer.store.rows import CONTENT_COLUMNS, TEXT_COLUMNS, Content, Row, TaskFacts
+from reviewer.text import natural_key
+
+_BATCH_ROWS = 5_000
+_FACT_COLUMNS = ", ".join(TaskFacts._fields)
+
+
+class StoredTask(NamedTuple):
+    id: int
+    digest: str
+    caveats: list[Caveat]
+
+
+def find_task(db: Database, pin: Pin, task: str) -> StoredTask | None:
+    row = db.execute(
+        "SELECT tasks.id, digest, caveats FROM tasks JOIN arms ON arms.id = arm_id "
+        "WHERE run = ? AND arm = ? AND task = ?",
+        [*pin, task],
+    ).fetchone()
+    return StoredTask(row[0], row[1], list(map(Caveat, row[2].split()))) if row else None
+
+
+def load(db: Database, pin: Pin, task: str, task_id: int) -> list[Sample]:
+    @cache
+    def text(digest: bytes | None) -> str:
+        return db.value("SELECT body FROM texts WHERE hash = ?", [digest]) if digest else ""
+
+    def sample(number: int, sample_id: str, content: Content) -> Sample:
+        return Sample(
+            id=sample_id,
+            number=number,
+            run=pin.run,
+            arm=pin.arm,
+            task=task,
+            slot=content.slot,
+            outcome=Outcome(content.outcome),
+            prompt=text(content.prompt),
+            output=text(content.output),
+            transcript=json.loads(text(content.transcript) or "[]"),
+            scorer_output=text(content.scorer_output),
+            expected=text(content.expected),
+            error=text(content.error) or None,
+            setting=Setting(**json.loads(text(content.setting))),
+            metadata=json.loads(text(content.metadata) or "{}"),
+            cluster=content.cluster,
+            slice=content.slice,
+            started_at=content.started_at,
+            cost=content.cost,
+            latency=content.latency,
+        )
+
+    sql = f"SELECT number, id, {CONTENT_COLUMNS} FROM samples WHERE task_id = ? ORDER BY number"
+    return [sample(row[0], row[1], Content._make(row[2:])) for row in db.execute(sql, [task_id])]
+
+
+def drop_unused_texts(db: Database) -> None:
+    used = " UNION ALL ".join(f"SELECT {c} FROM samples WHERE {c} NOT NULL" for c in TEXT_COLUMNS)
+    db.execute(f"DELETE FROM texts WHERE hash NOT IN ({used})")
+
+
+class TaskWriter:
+    """Stores tasks of one arm whole, with their summaries. Call `flush` after the last."""
+
+    def __init__(self, db: Database, arm_id: int, source_order: Mapping[int, object]) -> None:
+        self._db = db
+        self._arm_id = arm_id
+        self._source_order = source_order
+        self._pending: list[tuple[object, ...]] = []
+
+    def rows(self, task: str) -> list[Row]:
+        found = self._db.execute(
+            f"SELECT source_id, position, {CONTENT_COLUMNS} FROM samples "
+            "WHERE task_id = (SELECT id FROM tasks WHERE arm_id = ? AND task = ?) ORDER BY number",
+            [self._arm_id, task],
+        )
+        return [Row(row[0], row[1], Content._make(row[2:])) for row in found]
+
+    def write(self, task: str, task_rows: list[Row], *, is_new: bool = False) -> None:
+        if not is_new:
+            self._delete(task)
+        if not task_rows:
+            return
+        numbered = rows.number(task_rows, self._source_order)
+        task_id = self._db.execute(
+            f"INSERT INTO tasks (arm_id, task, sort_name, {_FACT_COLUMNS}) "
+            f"VALUES (?, ?, ?{', ?' * len(TaskFacts._fields)})",
+            [self._arm_id, task, natural_key(task), *rows.sum_up(numbered)],
+        ).lastrowid
+        self._pending += [
+            (task_id, number, sample_id, row.source, row.position, *row.content)
+            for number, sample_id, row in numbered
+        ]
+        if len(self._pending) >= _BATCH_ROWS:
+            self.flush()
+
+    def _delete(self, task: str) -> None:
+        sql = "SELECT id FROM tasks WHERE arm_id = ? AND task = ?"
+        task_id = self._db.value(sql, [self._arm_id, task])
+        self._db.execute("DELETE FROM samples WHERE task_id = ?", [task_id])
+        self._db.execute("DELETE FROM tasks WHERE id = ?", [task_id])
+
+    def flush(self) -> None:
+        marks = ", ".join("?" * (5 + len(Content._fields)))
+        self._db.connection.executemany(f"INSERT INTO samples VALUES ({marks})", self._pending)
+        self._pending.clear()

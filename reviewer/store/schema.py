@@ -1,0 +1,158 @@
+"""The database's tables and views. A released migration is never edited: add another."""
+
+import sqlite3
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("reviewer")
+
+_FORMAT_1 = """
+CREATE TABLE arms (
+    id INTEGER PRIMARY KEY,
+    run TEXT NOT NULL,
+    arm TEXT NOT NULL,
+    summary TEXT,  -- JSON, so that the first paint reads one row however large the arm
+    UNIQUE (run, arm)
+);
+
+CREATE TABLE sources (  -- a log, once for each arm that it holds
+    id INTEGER PRIMARY KEY,
+    arm_id INTEGER NOT NULL REFERENCES arms,
+    name TEXT NOT NULL,
+    path TEXT,  -- relative to the database, and never written to a session file
+    sha256 TEXT NOT NULL,
+    flags TEXT NOT NULL,
+    lineage TEXT,
+    version TEXT NOT NULL,
+    samples INTEGER NOT NULL
+);
+CREATE INDEX sources_by_arm ON sources (arm_id);
+
+CREATE TABLE tasks (
+    id INTEGER PRIMARY KEY,
+    arm_id INTEGER NOT NULL REFERENCES arms,
+    task TEXT NOT NULL,
+    sort_name TEXT NOT NULL,
+    passes INTEGER NOT NULL,
+    fails INTEGER NOT NULL,
+    unscored INTEGER NOT NULL,
+    rank REAL NOT NULL,  -- the pass rate, with a task that has none just before the perfect ones
+    outcomes TEXT NOT NULL,  -- the initial of each of the first samples' outcomes
+    caveats TEXT NOT NULL,
+    cluster TEXT,
+    digest TEXT NOT NULL,
+    UNIQUE (arm_id, task)
+);
+CREATE INDEX tasks_by_rank ON tasks (arm_id, rank, sort_name, task, passes, fails);
+CREATE INDEX tasks_by_fails ON tasks (arm_id, -fails, sort_name, task, passes, fails);
+CREATE INDEX tasks_by_name ON tasks (arm_id, sort_name, task, passes, fails);
+
+CREATE TABLE texts (hash BLOB NOT NULL UNIQUE, body TEXT NOT NULL);
+
+CREATE TABLE samples (  -- each BLOB is the hash of a text, or NULL for an empty one
+    task_id INTEGER NOT NULL REFERENCES tasks,
+    number INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    source_id INTEGER NOT NULL REFERENCES sources,
+    position INTEGER NOT NULL,
+    slot TEXT,
+    outcome TEXT NOT NULL,
+    prompt BLOB,
+    output BLOB,
+    transcript BLOB,
+    scorer_output BLOB,
+    expected BLOB,
+    error BLOB,
+    setting BLOB,
+    metadata BLOB,
+    cluster TEXT,
+    slice TEXT,
+    started_at TEXT,
+    cost REAL,
+    latency REAL,
+    PRIMARY KEY (task_id, number)
+) WITHOUT ROWID;
+
+CREATE TABLE events (
+    id TEXT PRIMARY KEY,
+    ordinal INTEGER NOT NULL,
+    reviewer TEXT NOT NULL,
+    type TEXT NOT NULL,
+    run TEXT,
+    arm TEXT,
+    task TEXT,
+    session TEXT NOT NULL,
+    line TEXT NOT NULL  -- exactly as in the session file
+);
+CREATE INDEX events_by_task ON events (run, arm, task);
+CREATE INDEX events_by_ordinal ON events (ordinal, id);
+CREATE INDEX events_by_type ON events (type, run);
+
+-- The files that have been read and found sound.
+CREATE TABLE session_files (name TEXT PRIMARY KEY, stamp TEXT NOT NULL);
+
+CREATE TABLE spellings (  -- the first spelling of each cause's name
+    key TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    ordinal INTEGER NOT NULL,
+    event TEXT NOT NULL
+);
+
+CREATE TABLE task_labels (  -- derived from events
+    task_id INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    sample_id TEXT NOT NULL,
+    reviewer TEXT NOT NULL,
+    cause TEXT NOT NULL,
+    PRIMARY KEY (task_id, sample_id, reviewer)
+) WITHOUT ROWID;
+CREATE INDEX task_labels_by_cause ON task_labels (cause, task_id);
+
+CREATE TABLE verdicts (  -- derived from events
+    task_id INTEGER PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,
+    status TEXT NOT NULL,
+    screen TEXT,
+    confirmation TEXT,
+    decision TEXT,
+    disagreement INTEGER,
+    reviewer TEXT,
+    note TEXT,
+    passes INTEGER,
+    fails INTEGER,
+    unscored INTEGER,
+    epsilon REAL,
+    decided_at TEXT,
+    causes TEXT NOT NULL,
+    rules TEXT NOT NULL,
+    reviews TEXT NOT NULL
+);
+CREATE INDEX verdicts_by_status ON verdicts (status);
+
+CREATE TABLE memory (  -- what this machine remembers: places, preferences and where clones lie
+    kind TEXT NOT NULL,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,
+    UNIQUE (kind, key)
+);
+
+CREATE VIEW decisions AS
+SELECT a.run || '@' || a.arm AS pin, a.run, a.arm, t.task,
+       v.screen, v.confirmation, v.decision, v.disagreement,
+       v.status = 'conflict' AS conflict, v.status = 'stale' AS stale,
+       v.reviewer, v.note, v.causes, v.rules, v.reviews,
+       v.passes, v.fails, v.unscored, v.epsilon, v.decided_at
+FROM verdicts v JOIN tasks t ON t.id = v.task_id JOIN arms a ON a.id = t.arm_id
+WHERE v.status != 'undecided';
+
+CREATE VIEW disagreements AS SELECT * FROM decisions WHERE disagreement;
+"""
+
+
+@migrations()
+def format_1(db: Database) -> None:
+    # One by one, because executescript would commit the transaction around the migration.
+    for statement in _FORMAT_1.split(";\n"):
+        db.execute(statement)
+
+
+def upgrade(connection: sqlite3.Connection) -> None:
+    migrations.apply(Database(connection, execute_plugins=False, recursive_triggers=False))

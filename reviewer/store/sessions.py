@@ -1,0 +1,133 @@
+"""The session files: one append-only JSON Lines file for each writer."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from reviewer.errors import ReviewerError
+from reviewer.model.events import EVENT_FORMAT, Event
+from reviewer.store.events import parser
+
+_CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
+_HIGHEST_ORDER = 2**53
+
+
+class SessionWriter:
+    """Appends to a file that nobody else writes, so that git never has to merge one."""
+
+    def __init__(self, folder: Path, reviewer: str) -> None:
+        self._folder = folder
+        self._reviewer = reviewer
+        self._path: Path | None = None
+        self._size = 0
+
+    def append(self, lines: Iterable[str], name: str | None = None) -> Path:
+        """Write lines and wait until they are on disk. Return the file that holds them.
+
+        The file is opened anew each time, since git may have replaced it. If it is not as we
+        left it, we leave it alone and begin another.
+        """
+        if self._path is None or _size_of(self._path) != self._size:
+            self._path, self._size = self._folder / (name or self._new_name()), 0
+        data = "".join(f"{line}\n" for line in lines).encode()
+        try:
+            self._write(self._path, data)
+        except OSError as error:
+            raise ReviewerError(
+                f"Nothing was recorded: cannot write {self._path} ({error.strerror}). "
+                "Check the folder's permissions and free space."
+            ) from error
+        self._size += len(data)
+        return self._path
+
+    def _write(self, path: Path, data: bytes) -> None:
+        self._folder.mkdir(exist_ok=True)
+        with path.open("ab" if self._size else "xb", buffering=0) as file:
+            try:
+                while data:
+                    data = data[file.write(data) :]
+                os.fsync(file.fileno())
+            except OSError:
+                if self._size:
+                    file.truncate(self._size)
+                else:
+                    path.unlink()
+                raise
+        if not self._size:
+            _sync_folder(self._folder)
+            _sync_folder(self._folder.parent)
+
+    def _new_name(self) -> str:
+        who = re.sub(r"[^a-z0-9]+", "-", self._reviewer.lower())[:30].strip("-") or "reviewer"
+        return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{who}-{os.urandom(3).hex()}.jsonl"
+
+
+def _size_of(path: Path) -> int | None:
+    return path.stat().st_size if path.exists() else None
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def stamp(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*.jsonl") if path.is_file())
+
+
+@dataclass
+class Session:
+    events: list[tuple[Event, str]] = field(default_factory=list)
+    """Each with its line."""
+    problems: list[str] = field(default_factory=list)
+
+
+def read(path: Path) -> Session:
+    """Return every sound event of a file, and a message for each line that is not one."""
+    session = Session()
+    try:
+        data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    except OSError as error:
+        return Session(problems=[f"{path} cannot be read ({error.strerror})."])
+    for number, raw in enumerate(data.split(b"\n"), 1):
+        if line := raw.strip():
+            try:
+                session.events.append((_parse(line), line.decode()))
+            except ValueError:
+                session.problems.append(f"{path}:{number}: {_diagnose(line)}")
+    return session
+
+
+def _parse(line: bytes) -> Event:
+    event = parser().validate_json(line)
+    is_stamped = event.id and event.reviewer and 0 <= event.order < _HIGHEST_ORDER
+    if event.format != EVENT_FORMAT or not is_stamped:
+        raise ValueError
+    return event
+
+
+def _diagnose(line: bytes) -> str:
+    if line.startswith(_CONFLICT_MARKERS):
+        return "a git conflict marker. Delete the markers and keep both sides' lines."
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        return "a torn line, which was passed over. Delete it, or restore the file from git."
+    version = record.get("format") if isinstance(record, dict) else None
+    if isinstance(version, int) and version > EVENT_FORMAT:
+        return f"an event of the newer format {version}. It is kept; upgrade reviewer to read it."
+    return (
+        "not an event that this reviewer knows. It is kept; upgrade reviewer, or delete the line."
+    )

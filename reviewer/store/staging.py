@@ -1,0 +1,138 @@
+"""Stream a log into a temporary table, so that it can be merged task by task in little memory."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from hashlib import sha256
+from itertools import groupby
+from operator import itemgetter
+
+from reviewer.errors import ReviewerError
+from reviewer.model.logs import ImportOptions, Log
+from reviewer.model.samples import Attempt, Outcome, Pin, Setting, Tally
+from reviewer.store.database import Database
+from reviewer.store.rows import CONTENT_COLUMNS, Content, Row
+from reviewer.text import storable
+
+_BATCH_ROWS = 2_000
+_BATCH_BYTES = 4_000_000
+_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class Staging:
+    """One log's samples. Their texts go straight to `texts`, each stored once."""
+
+    def __init__(self, db: Database, log: Log, options: ImportOptions) -> None:
+        self._db = db
+        self._parts: dict[Pin, int] = {}
+        self._texts: dict[bytes, str] = {}
+        self._pending_bytes = 0
+        self._keep_setting = lru_cache(maxsize=64)(self._store_setting)
+        db.execute("DROP TABLE IF EXISTS temp.incoming")
+        db.execute(f"CREATE TEMP TABLE incoming (part, task, position, line, {CONTENT_COLUMNS})")
+        self.tallies = self._stage(log, options)
+        db.execute("CREATE INDEX temp.incoming_by_task ON incoming (part, task, position)")
+
+    def _stage(self, log: Log, options: ImportOptions) -> dict[Pin, Tally]:
+        counts: dict[Pin, Counter[Outcome]] = defaultdict(Counter)
+        batch: list[tuple[object, ...]] = []
+        for attempt in log.attempts:
+            pin = Pin(
+                options.run or attempt.run or log.run,
+                options.arm or attempt.arm or attempt.setting.model or "default",
+            )
+            if pin not in self._parts:
+                _check_name(pin.run, log, attempt)
+                self._parts[pin] = len(self._parts)
+            place = (self._parts[pin], attempt.task, counts[pin].total(), attempt.line)
+            batch.append(place + self._content(attempt))
+            counts[pin][attempt.outcome] += 1
+            if len(batch) >= _BATCH_ROWS or self._pending_bytes >= _BATCH_BYTES:
+                self._flush(batch)
+        self._flush(batch)
+        return {pin: Tally(*(seen[outcome] for outcome in Outcome)) for pin, seen in counts.items()}
+
+    def _content(self, attempt: Attempt) -> Content:
+        keep = self._keep
+        return Content(
+            attempt.slot,
+            attempt.outcome.value,
+            keep(attempt.prompt),
+            keep(attempt.output),
+            keep(_to_json(attempt.transcript)) if attempt.transcript else None,
+            keep(attempt.scorer_output),
+            keep(attempt.expected),
+            keep(attempt.error),
+            self._keep_setting(attempt.setting),
+            keep(_to_json(attempt.metadata)) if attempt.metadata else None,
+            attempt.cluster,
+            attempt.slice,
+            attempt.started_at,
+            attempt.cost,
+            attempt.latency,
+        )
+
+    def _store_setting(self, setting: Setting) -> bytes | None:
+        return self._keep(_to_json(setting._asdict()))
+
+    def _keep(self, text: str | None) -> bytes | None:
+        if not text:
+            return None
+        text = storable(text)
+        digest = sha256(text.encode()).digest()[:12]
+        self._texts[digest] = text
+        self._pending_bytes += len(text)
+        return digest
+
+    def _flush(self, batch: list[tuple[object, ...]]) -> None:
+        connection = self._db.connection
+        connection.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", self._texts.items())
+        marks = ", ".join("?" * (4 + len(Content._fields)))
+        connection.executemany(f"INSERT INTO incoming VALUES ({marks})", batch)
+        batch.clear()
+        self._texts.clear()
+        self._pending_bytes = 0
+
+    def tasks(self, pin: Pin, source: int) -> Iterator[tuple[str, list[Row]]]:
+        rows = self._db.execute(
+            f"SELECT task, position, {CONTENT_COLUMNS} FROM incoming "
+            "WHERE part = ? ORDER BY task, position",
+            [self._parts[pin]],
+        )
+        for task, group in groupby(rows, itemgetter(0)):
+            yield task, [Row(source, row[1], Content._make(row[2:])) for row in group]
+
+    def line_of(self, pin: Pin, task: str, row: Row) -> int | None:
+        line: int | None = self._db.value(
+            "SELECT line FROM incoming WHERE part = ? AND task = ? AND position = ?",
+            [self._parts[pin], task, row.position],
+        )
+        return line
+
+    def rows_shared_with(self, pin: Pin, arm_id: int, source: int) -> int:
+        """Count the samples that a stored source has too, at the very same positions."""
+        equal = " AND ".join(f"i.{column} IS s.{column}" for column in Content._fields)
+        shared: int = self._db.value(
+            "SELECT count(*) FROM tasks t CROSS JOIN samples s CROSS JOIN incoming i "
+            "WHERE t.arm_id = ? AND s.task_id = t.id AND s.source_id = ? "
+            f"AND i.part = ? AND i.task = t.task AND i.position = s.position AND {equal}",
+            [arm_id, source, self._parts[pin]],
+        )
+        return shared
+
+    def tasks_left_out(self, pin: Pin, arm_id: int) -> list[str]:
+        return self._db.column(
+            "SELECT task FROM tasks WHERE arm_id = ? "
+            "AND task NOT IN (SELECT task FROM incoming WHERE part = ?)",
+            [arm_id, self._parts[pin]],
+        )
+
+
+def _check_name(run: str, log: Log, attempt: Attempt) -> None:
+    if "@" in run:
+        where = f"{log}:{attempt.line}" if attempt.line else log
+        raise ReviewerError(
+            f"{where}: the run's name {run!r} holds an @, which parts run from arm in a pin. "
+            "Give another with --run."
+        )

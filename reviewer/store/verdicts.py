@@ -1,0 +1,150 @@
+"""The tables behind the `decisions` view, derived from events and never edited otherwise."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from reviewer.model.causes import CauseNames
+from reviewer.model.events import Decided
+from reviewer.model.reviews import Status, TaskReview, replay
+from reviewer.model.rules import Rule
+from reviewer.model.samples import Pin
+from reviewer.model.screening import disagrees
+from reviewer.store import events, samples
+from reviewer.store.database import Database
+
+_JSON_COLUMNS = ("causes", "rules", "reviews")
+_BOOLEAN_COLUMNS = ("disagreement", "conflict", "stale")
+
+
+def refresh(db: Database, tasks: Iterable[tuple[Pin, str]]) -> None:
+    """Replay the events of these tasks, and of any whose causes now go by another name."""
+    names = events.cause_names(db)
+    pending = set(tasks)
+    for cause in db.column("SELECT DISTINCT cause FROM task_labels"):
+        if names.current(cause) != cause:
+            pending.update(tasks_labelled(db, cause))
+    for pin, task in pending:
+        _refresh_task(db, pin, task, names)
+
+
+def refresh_arm(db: Database, pin: Pin) -> None:
+    tasks = db.column("SELECT DISTINCT task FROM events WHERE run = ? AND arm = ?", pin)
+    refresh(db, ((pin, task) for task in tasks))
+
+
+def _refresh_task(db: Database, pin: Pin, task: str, names: CauseNames) -> None:
+    if not (found := samples.find_task(db, pin, task)):
+        return
+    task_id, digest, _ = found
+    review = replay(events.of_task(db, pin, task), names)
+    failures = db.column("SELECT id FROM samples WHERE task_id = ? AND outcome = 'fail'", [task_id])
+    labels = {
+        reviewer: {sample: causes[sample] for sample in failures if sample in causes}
+        for reviewer in sorted(review.labels)
+        if (causes := review.causes(reviewer))
+    }
+    db.execute("DELETE FROM task_labels WHERE task_id = ?", [task_id])
+    db.connection.executemany(
+        "INSERT INTO task_labels VALUES (?, ?, ?, ?)",
+        [(task_id, s, who, cause) for who, own in labels.items() for s, cause in own.items()],
+    )
+    row = {"task_id": task_id, **_verdict_row(review, digest, labels)}
+    db.execute(
+        f"REPLACE INTO verdicts ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})",
+        list(row.values()),
+    )
+
+
+def _verdict_row(
+    review: TaskReview, digest: str, labels: dict[str, dict[str, str]]
+) -> dict[str, Any]:
+    def causes_of(reviewers: Iterable[str]) -> list[str]:
+        counts = Counter(cause for who in reviewers for cause in labels.get(who, {}).values())
+        return sorted(counts, key=lambda cause: (-counts[cause], cause))
+
+    def opinion(decided: Decided) -> dict[str, Any]:
+        is_latest = decided is review.decision_of(decided.reviewer)
+        return {
+            "reviewer": decided.reviewer,
+            "confirmation": decided.confirmation.value,
+            "decision": decided.confirmation.decision.value,
+            "disagreement": disagrees(decided.screen, decided.confirmation.decision),
+            "note": review.note(decided.reviewer) if is_latest else decided.note,
+            "decided_at": decided.at,
+        }
+
+    verdict = review.verdict(digest)
+    lead = verdict.lead
+    reviews = [
+        opinion(decided)
+        | {
+            "causes": causes_of([decided.reviewer]),
+            "adjudicates": decided.adjudicates,
+            "stale": decided.digest != digest,
+            "read": len(decided.read),
+        }
+        for decided in review.decisions
+    ]
+    row: dict[str, Any] = {
+        "status": verdict.status.value,
+        "causes": _json((lead and causes_of([lead.reviewer])) or causes_of(labels)),
+        "rules": _json([_rule_json(rule) for rule in review.rules]),
+        "reviews": _json(reviews),
+    }
+    if verdict.status is not Status.UNDECIDED:
+        moment = lead or review.decisions[-1]
+        row |= {"screen": moment.screen.value, "epsilon": moment.epsilon, **moment.tally._asdict()}
+    return row | opinion(lead) if lead else row
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _rule_json(rule: Rule) -> dict[str, Any]:
+    return {
+        "id": rule.id,
+        "label": str(rule),
+        "repository": rule.repository or None,
+        "path": rule.path,
+        "heading": rule.heading,
+        "lines": rule.lines,
+        "commit": rule.commit,
+    }
+
+
+def decisions(db: Database, pin: Pin | None, *, only_disagreements: bool) -> list[dict[str, Any]]:
+    view = "disagreements" if only_disagreements else "decisions"
+    where = "WHERE run = ? AND arm = ?" if pin else ""
+    records = db.records(f"SELECT * FROM {view} {where} ORDER BY run, arm, task", pin or ())
+    for record in records:
+        record |= {key: json.loads(record[key]) for key in _JSON_COLUMNS}
+        record |= {key: bool(record[key]) for key in _BOOLEAN_COLUMNS if record[key] is not None}
+    return records
+
+
+def _tasks(db: Database, task_ids: str, *parameters: object) -> list[tuple[Pin, str]]:
+    found = db.execute(
+        "SELECT run, arm, task FROM tasks JOIN arms ON arms.id = arm_id "
+        f"WHERE tasks.id IN ({task_ids}) ORDER BY run, arm, task",
+        parameters,
+    )
+    return [(Pin(run, arm), task) for run, arm, task in found]
+
+
+def tasks_labelled(db: Database, cause: str) -> list[tuple[Pin, str]]:
+    return _tasks(db, "SELECT task_id FROM task_labels WHERE cause = ?", cause)
+
+
+def tasks_with_rules(db: Database, *, only_uncommitted: bool = False) -> list[tuple[Pin, str]]:
+    condition = "instr(rules, '\"commit\": null')" if only_uncommitted else "rules != '[]'"
+    return _tasks(db, f"SELECT task_id FROM verdicts WHERE {condition}")
+
+
+def causes_in_use(db: Database) -> list[str]:
+    """Return every cause that labels a failure, the most widespread first."""
+    return db.column(
+        "SELECT cause FROM task_labels GROUP BY cause ORDER BY count(DISTINCT task_id) DESC, cause"
+    )

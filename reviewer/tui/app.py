@@ -1,0 +1,138 @@
+"""The Textual app: it hands input to the shell, and paints what the shell draws."""
+
+import subprocess
+from collections.abc import Callable
+
+from rich.segment import Segment
+from textual import events
+from textual.app import App, ComposeResult, SuspendNotSupported
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from reviewer.errors import ReviewerError
+from reviewer.review.workspace import Workspace
+from reviewer.tui import palette
+from reviewer.tui.lines import Line
+from reviewer.tui.shell import Shell
+
+_QUIET_SECONDS = 0.5
+
+
+class Canvas(Widget):
+    """Paints lines, and sends only those that changed."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, *, is_ascii: bool) -> None:
+        super().__init__()
+        self._is_ascii = is_ascii
+        self._palette = "basic"
+        self.lines: list[Line] = []
+
+    def use_palette(self, name: str) -> None:
+        self._palette = name
+        self.refresh()
+
+    def show(self, lines: list[Line]) -> None:
+        before, self.lines = self.lines, lines
+        changed = [y for y, line in enumerate(lines) if y >= len(before) or before[y] != line]
+        if changed:
+            self.refresh(*(Region(0, y, self.app.size.width, 1) for y in changed))
+
+    def render_line(self, y: int) -> Strip:
+        segments = (
+            Segment(
+                text.translate(palette.ASCII) if self._is_ascii else text,
+                palette.style(self._palette, style),
+            )
+            for text, style, _ in (self.lines[y] if y < len(self.lines) else ())
+        )
+        return Strip(Segment.simplify(segments))
+
+
+class ReviewerApp(App[Exception | None], inherit_bindings=False):
+    """Returns the exception that ended it, if one did."""
+
+    ENABLE_COMMAND_PALETTE = False
+    CSS = "Canvas { height: 100%; }"
+
+    def __init__(
+        self, workspace: Workspace, start: Callable[[Shell], None], *, is_ascii: bool = False
+    ) -> None:
+        super().__init__()
+        self.theme = "ansi-dark"  # Textual then leaves our colours as they are
+        self.shell = Shell(workspace, self)
+        self.canvas = Canvas(is_ascii=is_ascii)
+        self._is_light = workspace.recall("theme").get("is_light", False)
+        self._use_theme()
+        start(self.shell)
+
+    def compose(self) -> ComposeResult:
+        yield self.canvas
+
+    def on_mount(self) -> None:
+        self._quiet_timer = self.set_timer(_QUIET_SECONDS, self._when_quiet)
+        self._handle(lambda: None)
+
+    def on_resize(self, event: events.Resize) -> None:
+        self.canvas.show(self.shell.draw(*event.size))
+
+    async def on_event(self, event: events.Event) -> None:
+        """Take input here, in order, rather than through the queues of focused widgets."""
+        shell = self.shell
+        match event:
+            case events.Key(character=character) if event.is_printable and character != " ":
+                self._handle(lambda: shell.press(character or ""))
+            case events.Key(key=name):
+                self._handle(lambda: shell.press(name))
+            case events.Paste(text=text):
+                self._handle(lambda: shell.paste(text))
+            case events.MouseDown(screen_x=x, screen_y=y):
+                self._handle(lambda: shell.click(x, y))
+            case events.MouseScrollDown(screen_y=y) | events.MouseScrollUp(screen_y=y):
+                step = 3 if isinstance(event, events.MouseScrollDown) else -3
+                self._handle(lambda: shell.wheel(step, y))
+            case events.MouseEvent():
+                pass
+            case _:
+                await super().on_event(event)
+
+    def _handle(self, act: Callable[[], None]) -> None:
+        try:
+            act()
+            self.canvas.show(self.shell.draw(*self.size))
+        except Exception as error:
+            # Textual's own report would print local variables, and so samples.
+            self.exit(error)
+        self._quiet_timer.stop()
+        self._quiet_timer = self.set_timer(_QUIET_SECONDS, self._when_quiet)
+
+    def _when_quiet(self) -> None:
+        self.shell.attempt(self.shell.save_place)
+        self.shell.workspace.warm_up()
+
+    def leave(self) -> None:
+        self.shell.attempt(self.shell.save_place)
+        self.exit()
+
+    def run_outside(self, command: str, text: str | None = None) -> None:
+        """Give the terminal to a shell command of the user's, such as their pager."""
+        try:
+            with self.suspend():
+                data = None if text is None else text.encode()
+                status = subprocess.run(command, shell=True, input=data).returncode
+        except SuspendNotSupported as error:
+            raise ReviewerError("This terminal cannot be lent to another program.") from error
+        self.canvas.refresh()
+        if status in (126, 127):
+            raise ReviewerError(f"Could not run `{command}`. Check $PAGER and $EDITOR.")
+
+    def switch_theme(self) -> None:
+        self._is_light = not self._is_light
+        self.shell.workspace.remember("theme", "is_light", self._is_light)
+        self._use_theme()
+
+    def _use_theme(self) -> None:
+        colours = None if self.no_color else self.console.color_system
+        self.canvas.use_palette(palette.choose("light" if self._is_light else "dark", colours))

@@ -1,0 +1,67 @@
+"""How outcomes, screens and decisions look, wherever they appear."""
+
+from collections.abc import Sequence
+
+from reviewer.model.reviews import Status
+from reviewer.model.samples import Outcome, Tally
+from reviewer.model.screening import Decision, Screening
+from reviewer.stats.intervals import Interval
+from reviewer.tui.lines import Line, Span
+
+OUTCOMES = {
+    Outcome.PASS: Span("✓", "pass"),
+    Outcome.FAIL: Span("✗", "fail"),
+    Outcome.UNSCORED: Span("?", "warning"),
+}
+_SCREEN_STYLES = {
+    Screening.KEEP: "pass",
+    Screening.TIGHT: "fail",
+    Screening.SCATTERED: "warning",
+    Screening.TOO_FEW: "dim",
+}
+_BLOCKS = "▁▂▃▄▅▆▇█"
+
+
+def screening(value: Screening) -> Span:
+    return Span(value, _SCREEN_STYLES[value])
+
+
+def outcomes(first: Sequence[Outcome], tally: Tally, width: int) -> Line:
+    """One mark for each sample; where they do not fit, marks in proportion."""
+    if tally.total <= min(width, len(first)):
+        return [OUTCOMES[outcome] for outcome in first]
+    shares = [samples and max(samples * (width - 2) // tally.total, 1) for samples in tally]
+    marks = [OUTCOMES[o] for o, share in zip(Outcome, shares, strict=True) for _ in range(share)]
+    return [*marks[: width - 1], Span("…", "dim")]
+
+
+def interval_bar(interval: Interval, width: int) -> Line:
+    start = min(round(interval.low * width), width - 1)
+    end = max(round(interval.high * width), start + 1)
+    return [
+        Span("·" * start, "border"),
+        Span("━" * (end - start), "accent"),
+        Span("·" * (width - end), "border"),
+    ]
+
+
+def histogram(counts: Sequence[int]) -> Line:
+    tallest = max(*counts, 1)
+    bars = [
+        Span(_BLOCKS[(tasks * 8 - 1) // tallest], "accent") if tasks else Span("·", "border")
+        for tasks in counts
+    ]
+    return [Span("0 ", "dim"), *bars, Span(" 1", "dim")]
+
+
+def verdict(
+    status: Status, decision: Decision | None, disagreement: bool, rules: Sequence[str]
+) -> Line:
+    line = [Span(f"{status} ", "warning")] if status in (Status.STALE, Status.CONFLICT) else []
+    if decision:
+        line.append(Span(decision, "dim" if status is Status.STALE else "accent"))
+    if disagreement:
+        line.append(Span(" ≠", "warning"))
+    if rules:
+        line.append(Span(f" → {', '.join(rules)}"))
+    return line

@@ -1,0 +1,185 @@
+"""What every page has, and what the pages that are lists share."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from reviewer.model.samples import Pin
+from reviewer.review.places import Bookmark
+from reviewer.tui.keys import key
+from reviewer.tui.lines import Line, Span, cell, cells, fit, padded, restyled, wrapped
+
+if TYPE_CHECKING:
+    from reviewer.tui.shell import Shell
+
+
+class Page:
+    title = ""
+    takes_typing = False
+    """Letters are text here, so the keys that work everywhere else do not."""
+
+    def __init__(self, shell: "Shell") -> None:
+        self.shell = shell
+
+    @property
+    def actors(self) -> list[object]:
+        """The objects whose actions this page offers."""
+        return [self]
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        raise NotImplementedError
+
+    def reload(self) -> None:
+        """Catch up with the database."""
+
+    def bookmark(self) -> Bookmark | None:
+        return None
+
+    def take(self, key: str) -> bool:
+        """Return True to claim a key before the declared actions see it."""
+        return False
+
+    def paste(self, text: str) -> None:
+        pass
+
+    def click(self, target: str) -> None:
+        pass
+
+    def wheel(self, step: int, row: int) -> None:
+        pass
+
+    def visit(self, pin: Pin, task: str) -> None:
+        """Show the task that an undo or a redo has just changed."""
+
+
+def title_bar(line: Line, width: int) -> Line:
+    return restyled(fit([Span(" "), *line], width), "bar")
+
+
+class ListPage(Page):
+    """Rows under a cursor. It scrolls by half a page, since every scroll repaints every row."""
+
+    def __init__(self, shell: "Shell") -> None:
+        super().__init__(shell)
+        self.cursor = 0
+        self._top = 0
+        self._height = 1
+
+    @property
+    def size(self) -> int:
+        raise NotImplementedError
+
+    def row(self, index: int, width: int) -> Line:
+        raise NotImplementedError
+
+    def choose(self) -> None:
+        raise NotImplementedError
+
+    def visible(self, height: int) -> range:
+        self._height = height = max(height, 1)
+        self.move_to(self.cursor)
+        if not self._top <= self.cursor < self._top + height:
+            self._top = self.cursor - height // 2
+        self._top = max(min(self._top, self.size - height), 0)
+        return range(self._top, min(self._top + height, self.size))
+
+    def rows(self, width: int, height: int, empty: str = "") -> list[Line]:
+        lines = []
+        for index in self.visible(height):
+            mark = Span("▸" if index == self.cursor else " ", "key")
+            line = fit([mark, *self.row(index, width - 1)], width)
+            lines.append(restyled(line, "cursor" * (index == self.cursor), f"row:{index}"))
+        return padded(lines or [[], *wrapped(empty, width, "dim")], height)
+
+    def move_to(self, index: int) -> None:
+        self.cursor = max(min(index, self.size - 1), 0)
+
+    def click(self, target: str) -> None:
+        if (index := int(target.removeprefix("row:"))) == self.cursor:
+            self.choose()
+        else:
+            self.move_to(index)
+
+    def wheel(self, step: int, row: int) -> None:
+        self.move_to(self.cursor + step)
+
+    @key("down j", "Move down")
+    def down(self) -> None:
+        self.move_to(self.cursor + 1)
+
+    @key("up k", "Move up")
+    def up(self) -> None:
+        self.move_to(self.cursor - 1)
+
+    @key("pagedown ctrl+d", "Move down a page")
+    def page_down(self) -> None:
+        self.move_to(self.cursor + self._height)
+
+    @key("pageup ctrl+u", "Move up a page")
+    def page_up(self) -> None:
+        self.move_to(self.cursor - self._height)
+
+    @key("home g", "Go to the top")
+    def first(self) -> None:
+        self.move_to(0)
+
+    @key("end G", "Go to the bottom")
+    def last(self) -> None:
+        self.move_to(self.size - 1)
+
+
+class Table:
+    """Columns as wide as their contents, the widest giving way when there is too little room."""
+
+    def __init__(self, header: Sequence[str], rows: Sequence[Sequence[Span]]) -> None:
+        self._rows = rows
+        self._header = [Span(title, "dim") for title in header]
+        columns = zip(self._header, *rows, strict=True)
+        self._wanted = [min(max(cells(span.text) for span in column), 90) for column in columns]
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def header(self, width: int) -> Line:
+        return [Span(" "), *self._line(self._header, width - 1)]
+
+    def row(self, index: int, width: int) -> Line:
+        return self._line(self._rows[index], width)
+
+    def _line(self, spans: Sequence[Span], width: int) -> Line:
+        widths = list(self._wanted)
+        for _ in range(sum(widths) + 2 * len(widths) - 2 - width):
+            widths[widths.index(max(widths))] -= 1
+        cut = (cell(span.text, size, span.style) for span, size in zip(spans, widths, strict=True))
+        return [span for part in cut for span in (*part, Span("  "))][:-1]
+
+
+class Menu(ListPage):
+    title = "Choosing"
+
+    def __init__(
+        self,
+        shell: "Shell",
+        heading: str,
+        table: Table,
+        pick: Callable[[int], None],
+        start: int = 0,
+    ) -> None:
+        super().__init__(shell)
+        self._heading, self._table, self._pick = heading, table, pick
+        self.cursor = start
+
+    @property
+    def size(self) -> int:
+        return len(self._table)
+
+    def row(self, index: int, width: int) -> Line:
+        return self._table.row(index, width)
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        head = [title_bar([Span(self._heading, "strong")], width), self._table.header(width)]
+        return head + self.rows(width, height - 2)
+
+    @key("enter", "Choose", "choose", rank=0)
+    def choose(self) -> None:
+        self.shell.back()
+        self._pick(self.cursor)

@@ -1,0 +1,242 @@
+"""The queue: an arm's tasks, worst first."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from reviewer.errors import ReviewerError
+from reviewer.model.samples import Pin
+from reviewer.model.screening import Decision, Screening, parse_epsilon
+from reviewer.model.summaries import Order, QueueView, Standing, TaskSummary
+from reviewer.review import writeback
+from reviewer.review.places import Bookmark
+from reviewer.review.screening import Figures, rate
+from reviewer.tui import queue_table
+from reviewer.tui.keys import key
+from reviewer.tui.lines import Line, Span, cells, fit
+from reviewer.tui.page import ListPage, Menu, Table
+from reviewer.tui.prompt import Editor, Prompt
+from reviewer.tui.shell import Shell
+
+_PAGE = 100
+
+
+def starter(start: Bookmark, epsilon: Fraction, notice: str = "") -> Callable[[Shell], None]:
+    def open_first_pages(shell: Shell) -> None:
+        workspace = shell.workspace
+        writeback.record_commits(workspace)
+        queue = QueuePage(shell, QueueView(start.pin, epsilon))
+        shell.open(queue)
+        queue.point_at(start.task or queue.tasks.next_to_decide())
+        if start.task and start.is_reading:
+            queue.read(start.pin, start.task)
+        shell.say(" ".join(filter(None, [notice, *workspace.problems, *workspace.awaited()])))
+
+    return open_first_pages
+
+
+class QueuePage(ListPage):
+    title = "The queue"
+
+    def __init__(self, shell: Shell, view: QueueView) -> None:
+        super().__init__(shell)
+        self.view = view
+        self._longest_name = 0
+        self._load()
+
+    def _load(self) -> None:
+        self.tasks = self.shell.workspace.queue(self.view)
+        self._figures = Figures(self.tasks.arm, self.view.epsilon)
+        self._pages: dict[int, list[TaskSummary]] = {}
+        self._drawn: dict[object, Any] = {}
+
+    def reload(self) -> None:
+        self._load()
+
+    def _change(self, **changes: Any) -> None:
+        """Change the view. The cursor stays on its task through a change of filter."""
+        task = self.current
+        self.view = replace(self.view, **changes)
+        self._load()
+        self.point_at(task.task if task and "order" not in changes else None)
+
+    @property
+    def size(self) -> int:
+        return self.tasks.size
+
+    def _task(self, index: int) -> TaskSummary | None:
+        number, offset = divmod(index, _PAGE)
+        if number not in self._pages:
+            if len(self._pages) > 20:
+                self._pages.clear()
+            page = self._pages[number] = self.tasks.page(number * _PAGE, _PAGE)
+            self._longest_name = max(self._longest_name, 0, *(cells(task.task) for task in page))
+        page = self._pages[number]
+        return page[offset] if offset < len(page) else None
+
+    @property
+    def current(self) -> TaskSummary | None:
+        self.move_to(self.cursor)
+        return self._task(self.cursor)
+
+    def point_at(self, task: str | None) -> None:
+        self.cursor = self.tasks.position(task) if task else 0
+
+    def bookmark(self) -> Bookmark:
+        task = self.current
+        return Bookmark(self.view.pin, task.task if task else None)
+
+    def visit(self, pin: Pin, task: str) -> None:
+        if pin != self.view.pin:
+            self._switch_to(pin)
+        self.point_at(task)
+
+    def _switch_to(self, pin: Pin) -> None:
+        self.view, self._longest_name = replace(self.view, pin=pin), 0
+        self._load()
+
+    def read(self, pin: Pin, task: str) -> None:
+        """Open a task in place of whatever lies over the queue."""
+        from reviewer.tui.task_page import TaskPage
+
+        page = TaskPage(self.shell, self, pin, task)
+        self.visit(pin, task)
+        self.shell.pages[1:] = [page]
+        self.shell.save_place()
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        task = self.current
+        if (size := (width, height > 30)) not in self._drawn:
+            self._drawn[size] = queue_table.heading(
+                self._figures, self.tasks.progress(), width, height
+            )
+        self._table = queue_table.QueueTable(self._figures, width - 1, self._longest_name)
+        head = [*self._drawn[size], self._table.header()]
+        foot = [
+            self._view_line(width),
+            queue_table.preview(task, self.view.epsilon) if task else [],
+        ]
+        empty = "No task matches the filters. Press esc to clear them."
+        return head + self.rows(width, height - len(head) - len(foot), empty) + foot
+
+    def row(self, index: int, width: int) -> Line:
+        task = self._task(index)
+        return self._table.row(task) if task else []
+
+    def _view_line(self, width: int) -> Line:
+        view = self.view
+        line = [Span("─ ", "border"), Span(f"{view.order} ", "dim")]
+        if view.is_filtered:
+            terms = filter(None, [view.text and f'"{view.text}"', view.screening, view.standing])
+            total = self._figures.suite.tasks
+            line += [
+                Span("─ ", "border"),
+                Span(f"{', '.join(terms)}: {self.size:,} of {total:,} ", "warning"),
+            ]
+        return fit(line, width, "─", "border")
+
+    def take(self, key: str) -> bool:
+        if key == "escape" and self.view.is_filtered:
+            self._change(text="", screening=None, standing=None)
+            return True
+        return False
+
+    @key("enter", "Read the task's samples", "review", rank=0)
+    def choose(self) -> None:
+        if task := self.current:
+            self.read(self.view.pin, task.task)
+
+    @key("n .", "Go to the next task that awaits a decision", "next", rank=7)
+    def next_to_decide(self) -> None:
+        task = self.current
+        if not (following := self.tasks.next_to_decide(task.task if task else None)):
+            raise ReviewerError("No other task here awaits a decision.")
+        self.point_at(following)
+
+    @key("/", "Filter by text in a task's name or causes; esc clears all filters", "filter", rank=1)
+    def filter_text(self) -> None:
+        before = self.view.text
+
+        def apply(text: str) -> None:
+            self._change(text=text.strip())
+            self.point_at(None)
+
+        editor = Editor(before, is_offer=True)
+        self.shell.ask(Prompt("Filter:", apply, editor, change=apply, cancel=lambda: apply(before)))
+
+    @key("f", "Filter by screen", "screen", rank=6)
+    def filter_screening(self) -> None:
+        self._filter_menu("screening", "Screen", list(Screening))
+
+    @key("F", "Filter by decision", "decision", rank=6)
+    def filter_standing(self) -> None:
+        self._filter_menu("standing", "Decision", [*Standing, *Decision])
+
+    def _filter_menu(self, field: str, name: str, values: Sequence[str]) -> None:
+        choices = [None, *values]
+        sizes = [self.shell.workspace.queue(replace(self.view, **{field: c})).size for c in choices]  # type: ignore[arg-type]
+        rows = [[Span(c or "any"), Span(f"{n:,}")] for c, n in zip(choices, sizes, strict=True)]
+        self.shell.open(
+            Menu(
+                self.shell,
+                f"Filter by {name.lower()}",
+                Table([name, "Tasks"], rows),
+                lambda index: self._change(**{field: choices[index]}),
+                start=choices.index(getattr(self.view, field)),
+            )
+        )
+
+    @key("o", "Change the order", "order", rank=2)
+    def next_order(self) -> None:
+        orders = list(Order)
+        self._change(order=orders[(orders.index(self.view.order) + 1) % len(orders)])
+
+    @key("p", "Switch to another run or arm", "pin", rank=1)
+    def switch_pin(self) -> None:
+        pins = self.shell.workspace.pins()
+
+        def row(pin: Pin) -> list[Span]:
+            queue = self.shell.workspace.queue(QueueView(pin, self.view.epsilon))
+            figures = Figures(queue.arm, self.view.epsilon)
+            decided, total = queue.progress()
+            return [
+                *map(Span, (str(pin), figures.size, figures.accuracy, rate(figures.grouping))),
+                Span(f"{decided:,} of {total:,}", "pass" if decided == total else ""),
+            ]
+
+        def pick(index: int) -> None:
+            self._switch_to(pins[index])
+            self.point_at(self.tasks.next_to_decide())
+
+        table = Table(
+            ["Pin", "Size", "Accuracy", "Grouping", "Decided"], [row(pin) for pin in pins]
+        )
+        self.shell.open(Menu(self.shell, "Runs and arms", table, pick, pins.index(self.view.pin)))
+
+    @key("e", "Change ε, the margin of the screen", "ε", rank=8)
+    def change_epsilon(self) -> None:
+        def apply(text: str) -> None:
+            self._change(epsilon=parse_epsilon(text.strip()))
+
+        editor = Editor(f"{float(self.view.epsilon):g}", is_offer=True)
+        self.shell.ask(Prompt("ε, from 0 up to 0.5:", apply, editor))
+
+    @key("i", "Show all the arm's figures and warnings", "figures", rank=8)
+    def show_figures(self) -> None:
+        from reviewer.tui.text_page import TextPage
+
+        lines = [*self._figures.describe(), *self._figures.warnings()]
+        self.shell.open(TextPage(self.shell, str(self.view.pin), "\n".join(lines)))
+
+    @key("d", "List the disagreements between screen and reader", "disagreements", rank=2)
+    def show_disagreements(self) -> None:
+        from reviewer.tui.disagreements_page import DisagreementsPage
+
+        self.shell.open(DisagreementsPage(self.shell, self))
+
+    @key("r", "List the linked rules", "rules", rank=3)
+    def show_rules(self) -> None:
+        from reviewer.tui.rules_page import RulesPage
+
+        self.shell.open(RulesPage(self.shell, self))

@@ -1,0 +1,141 @@
+"""Picking a rule from a git repository, with a fuzzy finder and a preview."""
+
+import re
+from pathlib import Path
+
+from reviewer.errors import ReviewerError
+from reviewer.review.linking import Finder, Library, Passage, line_range
+from reviewer.review.tasks import OpenTask
+from reviewer.text import one_line
+from reviewer.tui.keys import key
+from reviewer.tui.lines import Line, Span, beside, breaks, fit, split, wrapped
+from reviewer.tui.page import ListPage, Menu, Table, title_bar
+from reviewer.tui.prompt import Editor, Prompt
+from reviewer.tui.shell import Shell
+
+_QUERY = re.compile(r"(?P<words>.*?)(:(?P<first>\d{0,9})(-(?P<last>\d{0,9}))?)?")
+_LIST_KEYS = ("enter", "escape", "tab", "up", "down", "pageup", "pagedown")
+
+
+def open_picker(shell: Shell, task: OpenTask) -> None:
+    library = Library(shell.workspace)
+    if finder := library.finder():
+        shell.open(RulePicker(shell, task, library, finder))
+    else:
+        _ask_repository(shell, task, library)
+
+
+def _ask_repository(shell: Shell, task: OpenTask, library: Library) -> None:
+    def accept(folder: str) -> None:
+        picker = RulePicker(shell, task, library, Finder(library.add_clone(Path(folder.strip()))))
+        if isinstance(shell.page, RulePicker):
+            shell.pages.pop()
+        shell.open(picker)
+
+    known = [str(clone) for clone in shell.workspace.recall("clone")]
+    shell.ask(Prompt("Folder of the git repository with your rules:", accept, Editor(), known))
+
+
+def unlink(shell: Shell, task: OpenTask) -> None:
+    rules = task.review.rules
+
+    def remove(rule_id: str | None) -> None:
+        shell.say(f"Unlinked {Library(shell.workspace).unlink(task, rule_id)}.")
+
+    if len(rules) > 1:
+        table = Table(["Rule"], [[Span(rule.address)] for rule in rules])
+        shell.open(Menu(shell, "Unlink which rule?", table, lambda index: remove(rules[index].id)))
+    else:
+        remove(None)
+
+
+class RulePicker(ListPage):
+    title = "Linking a rule"
+    takes_typing = True
+
+    def __init__(self, shell: Shell, task: OpenTask, library: Library, finder: Finder) -> None:
+        super().__init__(shell)
+        self._task, self._library, self._finder = task, library, finder
+        self._editor = Editor()
+        self._words: str | None = None
+        self._search()
+
+    def _search(self) -> None:
+        query = _QUERY.fullmatch(self._editor.text)
+        assert query
+        self._query = query
+        if query["words"] != self._words:
+            self._words, self.cursor = query["words"], 0
+            about = " ".join([self._task.name, *set(self._task.causes.values())])
+            self._found = self._finder.search(query["words"], about)
+
+    @property
+    def size(self) -> int:
+        return len(self._found)
+
+    def take(self, key: str) -> bool:
+        if key not in _LIST_KEYS:
+            self._editor.press(key)
+            self._search()
+        return key not in _LIST_KEYS
+
+    def paste(self, text: str) -> None:
+        self._editor.insert(text)
+        self._search()
+
+    def _passage(self) -> Passage:
+        if not self._found:
+            raise ReviewerError("Nothing matches. Press tab to look in another repository.")
+        passage = self._finder.read(self._found[self.cursor])
+        if not self._query["first"]:
+            return passage
+        first = int(self._query["first"])
+        content = self._finder.repository.read(passage.path) or ""
+        return line_range(passage.path, content, first, int(self._query["last"] or first))
+
+    def row(self, index: int, width: int) -> Line:
+        passage = self._found[index]
+        if passage.heading:
+            return [Span(passage.heading), Span(f"  {passage.path}", "dim")]
+        return [Span(passage.path, "accent")]
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        title = [
+            Span(f"Link a rule to {self._task.name}", "strong"),
+            Span(f"   {self._finder.repository.folder}", "dim"),
+        ]
+        query = [Span(" Find: ", "strong"), *self._editor.draw(width - 8)]
+        if not self._editor.text:
+            query.append(Span("type to search; end with :10-14 for lines", "dim"))
+        widths, room = split(width, 2), height - 3
+        columns = [self.rows(widths[0], room), self._preview(widths[1], room)]
+        rule = fit([], width, "─", "border")
+        return [title_bar(title, width), query, rule, *beside(columns, widths, room)]
+
+    def _preview(self, width: int, height: int) -> list[Line]:
+        try:
+            passage = self._passage()
+        except ReviewerError as error:
+            return wrapped(str(error), width, "dim")
+        lines = []
+        for number, raw in enumerate(passage.text.split("\n")[:height], passage.first_line):
+            text = one_line(raw.expandtabs(2))[:2000]
+            for start, end in breaks(text, width - 5):
+                gutter = Span(f"{'' if start else number:>4} ", "dim")
+                lines.append([gutter, Span(text[start:end], "strong" * text.startswith("#"))])
+        return lines
+
+    @key("enter", "Link the rule in the preview", "link", rank=0)
+    def choose(self) -> None:
+        folder = self._finder.repository.folder
+        rule = self._library.link(self._task, f"./{self._passage().address}", folder)
+        self.shell.back()
+        self.shell.say(f"Linked {self._task.name} to {rule}.")
+
+    @key("tab", "Look in another repository", "other repository", rank=1)
+    def switch_repository(self) -> None:
+        _ask_repository(self.shell, self._task, self._library)
+
+    @key("escape", "Go back without linking", "back", rank=2)
+    def back(self) -> None:
+        self.shell.back()

@@ -1,0 +1,127 @@
+"""The lines above the samples: the task, where it stands, and its failures in groups."""
+
+from fractions import Fraction
+from string import ascii_uppercase
+
+from reviewer.model.reviews import Status
+from reviewer.model.screening import disagrees, screen
+from reviewer.review.reading import Card, Group, Reading
+from reviewer.review.tasks import OpenTask
+from reviewer.stats.intervals import task_interval
+from reviewer.tui import marks
+from reviewer.tui.lines import Line, Span, fit, spaced, spread, width_of
+from reviewer.tui.page import title_bar
+
+
+def title(reading: Reading, epsilon: Fraction, progress: tuple[int, int], width: int) -> Line:
+    task = reading.task
+    name = [Span(task.name, "strong")]
+    facts = [
+        [Span(str(task.tally)), Span(f" {task_interval(task.tally) or ''}", "dim")],
+        [marks.screening(screen(task.tally, epsilon))],
+    ]
+    right = [Span(f"read {reading.failures_seen} of {task.tally.fails} ")]
+    if width >= 110:
+        right.append(Span(f"  decided {progress[0]:,} of {progress[1]:,} ", "dim"))
+    room = width - width_of(spaced([*facts, right], "  ")) - 6
+    name = fit(name, min(width_of(name), max(room - 12, room * 2 // 3, 8)))
+    pin = str(task.pin)
+    if len(pin) > (room := room - width_of(name)):
+        pin = "…" + pin[len(pin) - room + 1 :]  # the arm tells more than the run
+    left = spaced([name, [Span(pin, "dim")], *facts], "  ")
+    return title_bar(spread(left, right, width - 1), width)
+
+
+def standing(task: OpenTask) -> list[Line]:
+    """Return lines on the decision, the notes and the warnings, where there are any."""
+    verdict, review = task.verdict, task.review
+    lead = verdict.lead
+    decision = lead.confirmation.decision if lead else None
+    differs = bool(lead and disagrees(lead.screen, lead.confirmation.decision))
+    parts = [marks.verdict(verdict.status, decision, differs, [str(rule) for rule in review.rules])]
+    if verdict.status is Status.CONFLICT:
+        parts += [[Span(f"{d.reviewer}: {d.confirmation}")] for d in review.decisions]
+    elif lead and lead.reviewer != task.workspace.reviewer:
+        parts.append([Span(f"by {lead.reviewer}", "dim")])
+    if main := task.main_cause:
+        share = f"main cause {main.failures} of {task.tally.fails}, could reach {main.best}"
+        parts.append([Span(share, "dim")])
+    parts += [[Span(f"! {c.finding}: {c.consequence}", "warning")] for c in task.caveats]
+    notes = [
+        [Span(f"{who}: ", "dim"), Span(note)] for who in review.notes if (note := review.note(who))
+    ]
+    return [[Span(" "), *line] for line in (spaced(parts), spaced(notes)) if line]
+
+
+def letter(index: int) -> str:
+    return ascii_uppercase[index] if index < len(ascii_uppercase) else "+"
+
+
+def groups(reading: Reading, width: int, most_lines: int) -> list[Line]:
+    """Give each group a line. Where they are too many, list the samples and explain one group."""
+    right = reading.right
+
+    def chips(cards: list[Card]) -> list[tuple[bool, Line]]:
+        return [(card == reading.left, _chip(reading, card, right)) for card in cards]
+
+    def lettered(index: int) -> list[tuple[bool, Line]]:
+        return [(False, [Span(f" {letter(index)}", "key")]), *chips(reading.groups[index].cards)]
+
+    others = chips(reading.others)
+    if not reading.groups:
+        return [_window(others, width)]
+    if len(reading.groups) > most_lines:
+        every = [chip for index in range(len(reading.groups)) for chip in lettered(index)]
+        lines = [_window([*every, (False, [Span(" ")]), *others], width)]
+        for card in dict.fromkeys([reading.left, right]):
+            if card and (group := reading.group_of(card)):
+                line = [Span(f" {letter(reading.groups.index(group))} ", "key"), _about(group)]
+                lines += [line] * (line not in lines)
+        return lines
+    rows = [_window(lettered(index), width // 2) for index in range(len(reading.groups))]
+    indent = min(max(map(width_of, rows)), width // 4)
+    lines = [
+        [*fit(row, max(indent, width_of(row))), Span(" "), _about(group)]
+        for row, group in zip(rows, reading.groups, strict=True)
+    ]
+    if others:
+        passes = _window(others, width - 3)
+        if width_of(lines[-1]) + width_of(passes) < width:
+            lines[-1] = spread(lines[-1], passes, width)
+        else:
+            lines.append([Span("  "), *passes])
+    return lines
+
+
+def _about(group: Group) -> Span:
+    return Span(group.cause, "accent") if group.cause else Span(group.why, "dim")
+
+
+def _chip(reading: Reading, card: Card, right: Card | None) -> Line:
+    mark = marks.OUTCOMES[card.sample.outcome]
+    text = f"{mark.text}{card.sample.number}"
+    text += f"×{len(card.samples)}" * (len(card.samples) > 1) + "*" * (card.ids <= reading.selected)
+    target = f"card:{reading.cards.index(card)}"
+    if card == reading.left:
+        return [Span(f"[{text}]", "chosen", target)]
+    if card == right:
+        return [Span(f"({text})", f"cursor {mark.style}", target)]
+    is_unread = card.sample.failed and not card.ids <= reading.seen
+    return [
+        Span(
+            f" {text} ",
+            f"pointed {mark.style}" if is_unread else "dim" if card.sample.failed else mark.style,
+            target,
+        )
+    ]
+
+
+def _window(chips: list[tuple[bool, Line]], width: int) -> Line:
+    """Join chips, leaving out the first few if that is needed to show the current one."""
+    current = next((index for index, (is_current, _) in enumerate(chips) if is_current), 0)
+    sizes = [width_of(line) for _, line in chips]
+    start = 0
+    while start < current and sum(sizes[start : current + 2]) > width - 2:
+        start += 1
+    line = [Span("…", "dim")] * (start > 0) + [span for _, chip in chips[start:] for span in chip]
+    return fit(line, min(width_of(line), width))

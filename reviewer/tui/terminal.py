@@ -1,0 +1,57 @@
+"""Running the app on a real terminal, and leaving that terminal as it was found."""
+
+import asyncio
+import locale
+import os
+import select
+import signal
+import sys
+import tempfile
+import threading
+import traceback
+from fractions import Fraction
+
+from reviewer.review.places import Bookmark
+from reviewer.review.workspace import Workspace
+from reviewer.tui.app import ReviewerApp
+from reviewer.tui.queue_page import starter
+
+_GRACE_SECONDS = 1.0
+
+
+def run(workspace: Workspace, start: Bookmark, epsilon: Fraction, notice: str) -> None:
+    is_ascii = "utf" not in locale.getencoding().lower()
+    app = ReviewerApp(workspace, starter(start, epsilon, notice), is_ascii=is_ascii)
+    if error := asyncio.run(_run(app)):
+        sys.exit(_crash_report(error))
+
+
+async def _run(app: ReviewerApp) -> Exception | None:
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        loop.add_signal_handler(number, app.leave)
+    loop.add_signal_handler(signal.SIGINT, lambda: None)  # ctrl+c within a pager is the pager's
+
+    def leave_on_hang_up() -> None:
+        """With its terminal gone, Textual would spin for ever, and may never finish writing."""
+        hang_up = select.poll()
+        hang_up.register(0, select.POLLHUP)
+        hang_up.poll()
+        loop.call_soon_threadsafe(app.leave)
+        threading.Event().wait(_GRACE_SECONDS)
+        os._exit(128 + signal.SIGHUP)
+
+    threading.Thread(target=leave_on_hang_up, daemon=True).start()
+    return await app.run_async()
+
+
+def _crash_report(error: Exception) -> str:
+    with tempfile.NamedTemporaryFile(
+        "w", prefix="reviewer-crash-", suffix=".log", delete=False
+    ) as log:
+        # Without the exception's message, which could quote a sample.
+        log.writelines([*traceback.format_tb(error.__traceback__), type(error).__name__, "\n"])
+    return (
+        f"reviewer stopped on a fault of its own ({type(error).__name__}). Everything shown as "
+        f"done is saved. The details are in {log.name}"
+    )

@@ -1,0 +1,56 @@
+"""A sample made ready to show: its title, its output and its scorer's."""
+
+from dataclasses import dataclass
+
+from reviewer.diff import languages
+from reviewer.diff.pointers import Place, first_failure, pointed_place
+from reviewer.model.samples import Outcome, Sample
+from reviewer.review.reading import Card
+from reviewer.text import listing
+from reviewer.tui import marks
+from reviewer.tui.document import Document
+from reviewer.tui.lines import Line, Span
+
+
+@dataclass(frozen=True)
+class Tile:
+    card: Card | None
+    """None for the expected answer."""
+    output: Document
+    scorer: Document
+
+    def title(self, cause: str | None, role: str = "") -> Line:
+        if not self.card:
+            return [Span("expected", "strong")]
+        sample, twins = self.card.sample, self.card.samples
+        name = f" sample{'s' * (len(twins) > 1)} {listing((str(s.number) for s in twins), 4)}"
+        line = [marks.OUTCOMES[sample.outcome], Span(name, "strong")]
+        if len(twins) > 1:
+            line.append(Span(f" ×{len(twins)}", "accent"))
+        if role:
+            line.append(Span(f", {role}"))
+        if sample.error:
+            line.append(Span(" ! error", "warning"))
+        return [*line, Span(f" · {cause}", "accent")] if cause else line
+
+
+def of_card(card: Card) -> Tile:
+    sample = card.sample
+    output = _output(sample.output, sample)
+    said = "\n".join(
+        filter(None, [sample.error and f"Error: {sample.error}", sample.scorer_output])
+    )
+    scorer = Document(said, absent=f"No scorer output; the outcome is {sample.outcome}.")
+    if sample.outcome is not Outcome.PASS and scorer.lines:
+        scorer.place = Place(first_failure(scorer.lines))
+        output.place = pointed_place(scorer.lines, output.lines)
+    return Tile(card, output, scorer)
+
+
+def of_expected(sample: Sample) -> Tile:
+    return Tile(None, _output(sample.expected, sample), Document(""))
+
+
+def _output(text: str, sample: Sample) -> Document:
+    language = languages.guess(text, sample.metadata.get("language"))
+    return Document(text, language, absent="The log has no output for this sample.")
