@@ -8,7 +8,7 @@ from typing import NamedTuple
 _FAILURE_SIGNS = [
     re.compile(pattern)
     for pattern in (
-        r"^E {2,}(?!File |\s*\^)\S|^error(\[\w+\])?: |: (fatal )?error\b|panicked at "
+        r"^E {2,}(?!File |\s*\^)\S|^error(\[\w+\])?: |: (fatal error|error|\w+Error)\b|panicked at "
         r"|^\s*([\w.]+\.)?\w*(Error|Exception)( \[\w+\])?(:|$)|Assertion .* failed|^panic: ",
         r"^\s*(FAIL(ED)?\b|--- FAIL|not ok\b|[●✗✕×✖] )",
         r"(?i)\b(error|fail(ed|ure|s)?|expected|mismatch|timed? ?out)\b",

@@ -13,7 +13,7 @@ from reviewer.model.screening import DEFAULT_EPSILON, PREDICTIONS, Confirmation,
 from reviewer.model.summaries import QueueView
 from reviewer.review.workspace import Workspace
 from reviewer.store import events, samples
-from reviewer.text import listing, storable
+from reviewer.text import count, listing, storable
 
 E = TypeVar("E", bound=TaskEvent)
 LONGEST_NAME = 200
@@ -204,8 +204,8 @@ class OpenTask:
             said.append(f"Conflict with {listing(sorted(others))}.")
         if disagrees(decided.screen, decision):
             said.append(
-                f"Disagreement recorded: at {decided.tally} the screen said {decided.screen}, "
-                f"which predicts {PREDICTIONS[decided.screen]}."
+                f"Disagreement recorded: at {decided.tally} the screen predicted "
+                f"{PREDICTIONS[decided.screen]}."
             )
         if decided.confirmation is Confirmation.SHARED and (share := self.describe_share()):
             said.append(f"{share}.")
@@ -215,7 +215,7 @@ class OpenTask:
         if not (main := self.main_cause):
             return None
         return (
-            f"{main.failures} of {self.tally.fails} failures: {main.name}; "
+            f"{main.failures} of {count(self.tally.fails, 'failure')}: {main.name}; "
             f"fixing it could reach {main.best}"
         )
 

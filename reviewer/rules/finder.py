@@ -23,7 +23,11 @@ class Finder:
             if not passages.is_markdown(path) or index >= _MOST_FILES_PARSED:
                 self._passages.append(Passage(path, ""))  # read only once it is looked at
             elif (content := repository.read(path)) and not (repository.folder / path).is_symlink():
-                self._passages += [*passages.sections(path, content), passages.whole(path, content)]
+                whole = passages.whole(path, content)
+                parts = [
+                    part for part in passages.sections(path, content) if part.text != whole.text
+                ]
+                self._passages += [*parts, whole]
 
     def search(self, query: str, cause: str = "") -> list[Passage]:
         """Rank by the query. Until there is one, rank by likeness to the cause."""
@@ -49,7 +53,7 @@ def _match(word: str, passage: Passage) -> float:
 
 
 def _words(text: str) -> list[str]:
-    return [word[:5] for word in re.findall(r"\w{3,}", text.casefold())]
+    return [word[:4] for word in re.findall(r"\w{3,}", text.casefold())]
 
 
 def _likeness(wanted: set[str], passage: Passage) -> float:

@@ -1,7 +1,10 @@
 """The Textual app: it hands input to the shell, and paints what the shell draws."""
 
 import subprocess
+import threading
 from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 
 from rich.segment import Segment
 from textual import events
@@ -65,6 +68,7 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
         self.shell = Shell(workspace, self)
         self.canvas = Canvas(is_ascii=is_ascii)
         self._is_light = workspace.recall("theme").get("is_light", False)
+        self._is_warm = False
         self._use_theme()
         start(self.shell)
 
@@ -82,10 +86,9 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
         """Take input here, in order, rather than through the queues of focused widgets."""
         shell = self.shell
         match event:
-            case events.Key(character=character) if event.is_printable and character != " ":
-                self._handle(lambda: shell.press(character or ""))
-            case events.Key(key=name):
-                self._handle(lambda: shell.press(name))
+            case events.Key():
+                for name in _key_names(event):
+                    self._handle(partial(shell.press, name))
             case events.Paste(text=text):
                 self._handle(lambda: shell.paste(text))
             case events.MouseDown(screen_x=x, screen_y=y):
@@ -110,7 +113,15 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
 
     def _when_quiet(self) -> None:
         self.shell.attempt(self.shell.save_place)
+        if not self._is_warm:
+            self._is_warm = True
+            threading.Thread(target=self._warm_up, daemon=True).start()
+
+    def _warm_up(self) -> None:
+        """Load, while the reader looks at the first screen, what their next keys will need."""
         self.shell.workspace.warm_up()
+        for module in ("reviewer.tui.task_page", "pygments.lexers.python"):
+            import_module(module)
 
     def leave(self) -> None:
         self.shell.attempt(self.shell.save_place)
@@ -136,3 +147,11 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
     def _use_theme(self) -> None:
         colours = None if self.no_color else self.console.color_system
         self.canvas.use_palette(palette.choose("light" if self._is_light else "dark", colours))
+
+
+def _key_names(event: events.Key) -> list[str]:
+    """Name a key by its character. Esc and a key typed hard on its heels arrive as alt+key."""
+    is_character = event.is_printable and event.character != " "
+    name = event.character if is_character and event.character else event.key.removeprefix("alt+")
+    name = "enter" if name == "ctrl+j" else name  # as enter reads if typed before we started
+    return ["escape", name] if event.key.startswith("alt+") else [name]

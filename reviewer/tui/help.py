@@ -5,9 +5,7 @@ from reviewer.tui.page import Page
 from reviewer.tui.shell import Shell
 from reviewer.tui.text_page import TextPage
 
-_LEGEND = """\
-# Signs
-
+LEGEND = """\
 ✓ ✗ ?           a pass, a failure, an unscored sample
 ×3              three identical samples, shown as one
 [✗1] (✗2)       the samples on the left and on the right; unread ones are bold
@@ -15,8 +13,6 @@ _LEGEND = """\
 ▶               the line that the scorer points at, or its first failure
 !               a warning: one sample, different prompts or identical outputs
 ≠               the decision disagrees with the screen
-
-# Screens
 
 keep            passes nearly always: at least 1 − ε
 tight           fails nearly always, which predicts zeroable
@@ -27,7 +23,9 @@ too-few         fewer than two scored samples"""
 class HelpPage(TextPage):
     def __init__(self, shell: Shell, about: Page) -> None:
         sections = [_section(actor) for actor in (*about.actors, shell)]
-        super().__init__(shell, "Keys", "\n\n".join([*sections, _LEGEND]), "markdown")
+        super().__init__(
+            shell, "Keys", "\n\n".join([*sections, f"# Signs\n\n{LEGEND}"]), "markdown"
+        )
 
 
 def _section(actor: object) -> str:

@@ -42,11 +42,11 @@ def key(
 
 def actions_of(owner: object) -> list[Action]:
     kind: type = type(owner)
-    return _declared(kind)
+    return declared(kind)
 
 
 @cache
-def _declared(kind: type) -> list[Action]:
+def declared(kind: type) -> list[Action]:
     """Return a class's actions in the order of their definition, its own before inherited ones."""
     found: dict[str, Action] = {}
     for ancestor in kind.__mro__:

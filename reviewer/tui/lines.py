@@ -1,11 +1,14 @@
 """Lines of styled text, measured in terminal cells. Nothing here is ever parsed as markup."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from reviewer.text import one_line
+
+_LAST_GAP = re.compile(r".*[ ,.;:(/=>]")
 
 
 class Span(NamedTuple):
@@ -64,6 +67,14 @@ def cell(text: str, width: int, style: str = "") -> Line:
     return fit([Span(text, style)], width)
 
 
+def elided(name: str, width: int) -> str:
+    """Shorten a name in its middle, since names that differ often do so only at the end."""
+    if len(name) <= width:
+        return name
+    tail = width // 2
+    return name[: max(width - tail - 1, 0)] + "…" + name[len(name) - tail :]
+
+
 def spread(left: Line, right: Line, width: int) -> Line:
     """Put `right` at the right edge, cutting `left` to make room."""
     return fit([*fit(left, max(width - width_of(right) - 1, 0)), Span(" "), *right], width)
@@ -101,17 +112,17 @@ def split(width: int, parts: int) -> list[int]:
     return [each + (index < extra) for index in range(parts)]
 
 
-def breaks(text: str, width: int) -> list[tuple[int, int]]:
-    """Return the ranges into which a line wraps, at a space where there is one near the edge."""
+def breaks(text: str, width: int, start: int = 0) -> list[tuple[int, int]]:
+    """Return the ranges into which a line wraps, between words where that wastes little."""
     ranges: list[tuple[int, int]] = []
-    start = 0
     width = max(width, 2)
     while True:
         ahead = text[start : start + 4 * width]
         size = min(width, len(ahead)) if ahead.isascii() else len(chop_cells(ahead, width)[0])
         if start + size >= len(text):
             return [*ranges, (start, len(text))]
-        size = ahead.rfind(" ", size * 2 // 3, size) + 1 or max(size, 1)
+        gap = _LAST_GAP.match(ahead, size * 3 // 5, size)
+        size = ahead.rfind(" ", size * 3 // 4, size) + 1 or (gap.end() if gap else max(size, 1))
         ranges.append((start, start + size))
         start += size
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from reviewer.model.reviews import Status
-from reviewer.model.samples import Outcome, Tally
+from reviewer.model.samples import Outcome, Pin, Tally
 from reviewer.model.screening import Decision, Screening
 from reviewer.stats.intervals import Interval
-from reviewer.tui.lines import Line, Span
+from reviewer.tui.lines import Line, Span, elided
 
 OUTCOMES = {
     Outcome.PASS: Span("✓", "pass"),
@@ -20,6 +20,11 @@ _SCREEN_STYLES = {
     Screening.TOO_FEW: "dim",
 }
 _BLOCKS = "▁▂▃▄▅▆▇█"
+
+
+def pin(value: Pin, width: int) -> str:
+    """Fit a pin to a width at the cost of the run's name, since the arm's tells more."""
+    return elided(f"{elided(value.run, max(width - len(value.arm) - 1, 1))}@{value.arm}", width)
 
 
 def screening(value: Screening) -> Span:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from reviewer.model.samples import Pin
 from reviewer.review.places import Bookmark
 from reviewer.tui.keys import key
-from reviewer.tui.lines import Line, Span, cell, cells, fit, padded, restyled, wrapped
+from reviewer.tui.lines import Line, Span, cell, cells, elided, fit, padded, restyled, wrapped
 
 if TYPE_CHECKING:
     from reviewer.tui.shell import Shell
@@ -57,6 +57,8 @@ def title_bar(line: Line, width: int) -> Line:
 
 class ListPage(Page):
     """Rows under a cursor. It scrolls by half a page, since every scroll repaints every row."""
+
+    title = "In any list"
 
     def __init__(self, shell: "Shell") -> None:
         super().__init__(shell)
@@ -149,7 +151,10 @@ class Table:
         widths = list(self._wanted)
         for _ in range(sum(widths) + 2 * len(widths) - 2 - width):
             widths[widths.index(max(widths))] -= 1
-        cut = (cell(span.text, size, span.style) for span, size in zip(spans, widths, strict=True))
+        cut = (
+            cell(elided(span.text, size), size, span.style)
+            for span, size in zip(spans, widths, strict=True)
+        )
         return [span for part in cut for span in (*part, Span("  "))][:-1]
 
 

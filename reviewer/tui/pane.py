@@ -161,7 +161,10 @@ class Pane:
         self._top = (0, 0)
         if not self._shows(last) or not self._digits:
             self._top = (first, 0)
-            self.scroll(-(spare // 2 if self._digits else min(spare // 3, 4)), whole_entries=True)
+            self.scroll(
+                -(spare // 2 if self._digits else min(spare // 3, 4) * (self._height > 6)),
+                whole_entries=True,
+            )
 
     def _shows(self, entry: int) -> bool:
         index, skipped = self._top

@@ -8,6 +8,8 @@ from reviewer.tui.document import Document, Mark
 from reviewer.tui.lines import Line, Span, breaks, fit
 
 LEFT, RIGHT = 0, 1
+_NARROW = 45
+"""Below this width, indentation is shown at half its depth."""
 _CHANGES = (("−", "removed", "fail"), ("+", "added", "pass"))
 
 
@@ -41,9 +43,15 @@ def paint(
     first = [Span(("▶" if place else " ") + number, pointer), Span(sign, f"{ground} {sign_style}")]
     rest = [Span(" " * (digits + 2), ground)]
     styles = _styles(len(text), ground, marks)
+    skipped = (len(text) - len(text.lstrip(" "))) // 2 if digits and width < _NARROW else 0
     return [
-        fit((rest if start else first) + _spans(text, styles, start, end), width, " ", ground)
-        for start, end in breaks(text, width - digits - 2)
+        fit(
+            (rest if start > skipped else first) + _spans(text, styles, start, end),
+            width,
+            " ",
+            ground,
+        )
+        for start, end in breaks(text, width - digits - 2, skipped)
     ]
 
 

@@ -11,7 +11,7 @@ from reviewer.model.screening import Decision, Screening, parse_epsilon
 from reviewer.model.summaries import Order, QueueView, Standing, TaskSummary
 from reviewer.review import writeback
 from reviewer.review.places import Bookmark
-from reviewer.review.screening import Figures, rate
+from reviewer.review.screening import Figures
 from reviewer.tui import queue_table
 from reviewer.tui.keys import key
 from reviewer.tui.lines import Line, Span, cells, fit
@@ -201,7 +201,7 @@ class QueuePage(ListPage):
             figures = Figures(queue.arm, self.view.epsilon)
             decided, total = queue.progress()
             return [
-                *map(Span, (str(pin), figures.size, figures.accuracy, rate(figures.grouping))),
+                *map(Span, (*pin, figures.size, figures.accuracy)),
                 Span(f"{decided:,} of {total:,}", "pass" if decided == total else ""),
             ]
 
@@ -209,9 +209,7 @@ class QueuePage(ListPage):
             self._switch_to(pins[index])
             self.point_at(self.tasks.next_to_decide())
 
-        table = Table(
-            ["Pin", "Size", "Accuracy", "Grouping", "Decided"], [row(pin) for pin in pins]
-        )
+        table = Table(["Run", "Arm", "Size", "Accuracy", "Decided"], [row(pin) for pin in pins])
         self.shell.open(Menu(self.shell, "Runs and arms", table, pick, pins.index(self.view.pin)))
 
     @key("e", "Change ε, the margin of the screen", "ε", rank=8)

@@ -21,7 +21,7 @@ def heading(figures: Figures, progress: tuple[int, int], width: int, height: int
     done = [Span(f"decided {progress[0]:,} of {progress[1]:,} ", "strong")]
     models = ", ".join(model for model in arm.models if model != arm.pin.arm)
     about = [[Span(models)] * bool(models), _figure("temperature", arm.describe_temperature())]
-    title = [[Span(str(arm.pin), "strong")], [Span(figures.size)]]
+    title = [[Span(marks.pin(arm.pin, width - width_of(done) - 3), "strong")], [Span(figures.size)]]
     main = [
         [Span("accuracy ", "dim"), Span(figures.accuracy, "strong")],
         _figure("grouping", rate(figures.grouping)),
@@ -72,13 +72,13 @@ class QueueTable:
         spare = width - sum(self._widths.values()) - len(self._widths) * (1 + (width >= 100))
         self._widths["Task"] = max(min(longest_name, spare - 14, max(spare // 2, 24)), 8)
         spare -= self._widths["Task"]
-        self._widths["Causes"] = min((spare - 14) // 2, 70) if spare >= 34 else 0
+        self._widths["Causes"] = min((spare - 14) // 2, 50) if spare >= 34 else 0
         self._widths["Decision"] = max(spare - self._widths["Causes"], 0)
         self._gap = "  " if width >= 100 else " "
 
     def _line(self, parts: list[Line]) -> Line:
         fitted = zip(parts, self._widths.values(), strict=True)
-        return spaced((fit(part, width) for part, width in fitted), self._gap)
+        return spaced((fit(part, width) for part, width in fitted if width), self._gap)
 
     def header(self) -> Line:
         return [Span(" "), *self._line([[Span(name, "dim")] for name in self._widths])]

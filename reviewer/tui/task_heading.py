@@ -25,9 +25,7 @@ def title(reading: Reading, epsilon: Fraction, progress: tuple[int, int], width:
         right.append(Span(f"  decided {progress[0]:,} of {progress[1]:,} ", "dim"))
     room = width - width_of(spaced([*facts, right], "  ")) - 6
     name = fit(name, min(width_of(name), max(room - 12, room * 2 // 3, 8)))
-    pin = str(task.pin)
-    if len(pin) > (room := room - width_of(name)):
-        pin = "…" + pin[len(pin) - room + 1 :]  # the arm tells more than the run
+    pin = marks.pin(task.pin, room - width_of(name))
     left = spaced([name, [Span(pin, "dim")], *facts], "  ")
     return title_bar(spread(left, right, width - 1), width)
 

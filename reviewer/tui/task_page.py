@@ -110,11 +110,11 @@ class TaskPage(Page):
     def decide_heterogeneous(self) -> None:
         self._confirm(Confirmation.HETEROGENEOUS)
 
-    @key("x", "Scorer defect: the fault is the task's or the scorer's", "scorer defect", rank=2)
+    @key("x", "Scorer defect: the fault is the task's or the scorer's", "scorer", rank=1)
     def decide_scorer_defect(self) -> None:
         self._confirm(Confirmation.SCORER_DEFECT)
 
-    @key("t", "Too few samples to tell", "too few", rank=3)
+    @key("t", "Too few samples to tell", "too few", rank=2)
     def decide_too_few(self) -> None:
         self._confirm(Confirmation.TOO_FEW)
 

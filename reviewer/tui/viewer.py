@@ -56,7 +56,8 @@ class Viewer(Scrolling):
             rest = (
                 card for card in reading.cards[start:] + reading.cards[:start] if card not in shown
             )
-            shown += sorted(rest, key=lambda card: not card.sample.failed)
+            leaders = {group.cards[0] for group in reading.groups}
+            shown += sorted(rest, key=lambda card: (card not in leaders, not card.sample.failed))
         return shown[: self._grid_size if self.layout is Layout.GRID else 2]
 
     @property

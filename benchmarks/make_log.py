@@ -1,0 +1,44 @@
+"""Write a synthetic native log: `python benchmarks/make_log.py PATH TASKS`, ten samples a task."""
+
+import json
+import random
+import sys
+from pathlib import Path
+
+SAMPLES = 10
+MISTAKES = [
+    "AssertionError: assert {a} == {b}",
+    "IndexError: list index out of range",
+    "TypeError: unsupported operand type(s) for +: 'int' and 'str'",
+]
+
+
+def write(path: Path, tasks: int) -> None:
+    """Every output differs, so storing text once saves nothing but the prompts."""
+    rng = random.Random(0)
+    with path.open("w") as file:
+        for task in range(tasks):
+            rate, usual = rng.betavariate(0.6, 0.4), rng.choice(MISTAKES)
+            for sample in range(SAMPLES):
+                passed = rng.random() < rate
+                steps = (f"    total += values[{i}] * {rng.randrange(1000)}\n" for i in range(12))
+                mistake = usual if rng.random() < 0.8 else rng.choice(MISTAKES)
+                failure = (
+                    f'FAIL: test_{MISTAKES.index(mistake)}\n  File "/tmp/run{rng.getrandbits(32):x}'
+                    f'/solution.py", line 5\n{mistake.format(a=rng.randrange(9), b=task)}\n'
+                )
+                row = {
+                    "run": "bench",
+                    "task": f"task-{task}",
+                    "sample": sample,
+                    "passed": passed,
+                    "prompt": f"Write solve(values) for case {task}, returning a weighted sum.",
+                    "output": f"def solve(values):\n    total = 0\n{''.join(steps)}",
+                    "scorer_output": "4 passed" if passed else failure,
+                    "model": "synthetic",
+                }
+                file.write(json.dumps(row) + "\n")
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]), int(sys.argv[2]))

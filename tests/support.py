@@ -1,0 +1,87 @@
+"""Small logs, and a hand on the app."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from textual import events
+
+OUTCOMES = {"p": True, "f": False, "u": None}
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def write_log(rows, name="log.jsonl"):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def samples(task, outcomes, **fields):
+    """One row for each letter of `outcomes`: pass, fail or unscored."""
+    return [
+        {"run": "r", "task": task, "sample": number, "passed": OUTCOMES[letter]}
+        | {"output": f"answer {number} to {task}", "scorer_output": f"Error: {task} is wrong"}
+        | fields
+        for number, letter in enumerate(outcomes)
+    ]
+
+
+def suite():
+    return [
+        *samples("tight", "fffff"),
+        *samples("scattered", "pffpf"),
+        *samples("solid", "ppppp"),
+        *samples("lonely", "f"),
+    ]
+
+
+class App:
+    def __init__(self, app, pilot):
+        self.app = app
+        self.pilot = pilot
+
+    async def press(self, *keys):
+        """Send keys all at once, as a reviewer typing ahead would."""
+        for key in keys:
+            character = key if len(key) == 1 else {"space": " "}.get(key)
+            self.app.post_message(events.Key("space" if key == " " else key, character))
+        await self.pilot.pause()
+        if self.app.return_value:
+            raise self.app.return_value
+
+    async def answer(self, text):
+        await self.press(*text, "enter")
+
+    async def click(self, text):
+        y = next(y for y, line in enumerate(self.lines) if text in line)
+        x = self.lines[y].index(text)
+        self.app.post_message(events.MouseDown(None, x, y, 0, 0, 1, False, False, False))
+        await self.pilot.pause()
+
+    @property
+    def lines(self):
+        return [self.app.canvas.render_line(y).text for y in range(self.app.size.height)]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    @property
+    def words(self):
+        """The screen with its wrapping and padding taken out."""
+        return " ".join(self.text.split())
+
+    def line(self, text):
+        found = [line for line in self.lines if text in line]
+        assert found, f"{text!r} is not on the screen:\n{self.text}"
+        return found[0]
+
+    def styled(self, style):
+        spans = (span for line in self.app.canvas.lines for span in line)
+        return "".join(span.text for span in spans if style in span.style.split())

@@ -1,0 +1,40 @@
+import re
+import runpy
+from pathlib import Path
+
+import click
+
+from reviewer.cli.main import cli
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def commands(group, prefix="reviewer"):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        yield f"{prefix} {name}", command
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{prefix} {name}")
+
+
+def test_every_command_and_flag_has_help_and_is_documented():
+    page = (ROOT / "docs/commands.md").read_text()
+    for name, command in commands(cli):
+        assert command.help, name
+        assert name in page
+        for option in command.params:
+            if isinstance(option, click.Option):
+                assert option.help, (name, option.name)
+                assert option.opts[0] in page, (name, option.name)
+
+
+def test_the_key_reference_is_current():
+    generate = runpy.run_path(str(ROOT / "docs/generate.py"))
+    assert (ROOT / "docs/keys.md").read_text() == generate["keys_page"](), "run `make docs`"
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), (page.name, target)
