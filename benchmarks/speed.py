@@ -3,6 +3,7 @@
 Usage: python benchmarks/speed.py [TASKS]    (ten samples a task; the default is 100,000 tasks)
 """
 
+import compileall
 import statistics
 import subprocess
 import sys
@@ -23,6 +24,7 @@ def main(tasks: int) -> None:
     sys.path.append(str(TOOLS))
     from ptybench import measure
 
+    compileall.compile_dir(Path(__file__).parents[1] / "reviewer", quiet=1)  # as installing does
     with TemporaryDirectory() as folder:
         log, database = Path(folder, "bench.jsonl"), str(Path(folder, "runs.db"))
         make_log.write(log, tasks)

@@ -49,11 +49,12 @@ def keys_page() -> str:
 async def screenshot() -> str:
     os.environ["COLORTERM"] = "truecolor"
     with TemporaryDirectory() as folder, Workspace(set_up(Path(folder)), "you") as workspace:
-        place = starting_place(workspace, [workspace.pin("tour")], "truncate-text")
+        place = starting_place(workspace, [workspace.pin("tour")], "retry-delay")
         app = ReviewerApp(workspace, starter(place, DEFAULT_EPSILON))
         async with app.run_test(size=(124, 28)) as pilot:
-            await pilot.press("e")
+            await pilot.press("p")
             svg = app.export_screenshot(title="reviewer demo")
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
     return re.sub(r"@font-face \{.*?\}", "", svg, flags=re.DOTALL)  # fetch no fonts
 
 

@@ -1,5 +1,6 @@
 """The entry point, which loads a command's module only when that command is run."""
 
+import gc
 import os
 import sys
 from difflib import get_close_matches
@@ -75,6 +76,8 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Start-up makes many objects and no garbage, so the default of 700 costs a tenth of it.
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
