@@ -1,5 +1,6 @@
 """The commands that open the app."""
 
+import os
 import sys
 from collections.abc import Sequence
 from fractions import Fraction
@@ -23,12 +24,13 @@ _NO_TERMINAL = (
 )
 
 
-def _has_terminal() -> bool:
-    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))
+def _has_terminal(*, is_piped: bool = False) -> bool:
+    streams = [sys.stdout, sys.stderr] if is_piped else [sys.stdout, sys.stderr, sys.stdin]
+    return all(stream and stream.isatty() for stream in streams)
 
 
 @click.command("open")
-@click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path, allow_dash=True))
 @click.option("--pin", metavar="RUN@ARM", help="Start at this arm.")
 @click.option("--task", metavar="TASK", help="Start at this task.")
 @shared.epsilon
@@ -43,7 +45,8 @@ def open_app(
     options: ImportOptions,
 ) -> None:
     """Open the app, on a database or on logs. The word `open` can be left out."""
-    if not _has_terminal():
+    is_piped = Path("-") in paths
+    if not _has_terminal(is_piped=is_piped):
         raise ReviewerError(_NO_TERMINAL)
     logs = [path for path in paths if not Workspace.is_database(path)]
     databases = [path for path in paths if path not in logs]
@@ -58,6 +61,8 @@ def open_app(
 
         report = load(database, logs, options)
         imported, notice = list(report.read), " ".join([summary(report), *report.notes])
+    if is_piped:  # the log has used up standard input, so keys must come from the terminal itself
+        os.dup2(os.open(os.ttyname(sys.stderr.fileno()), os.O_RDWR | os.O_NOCTTY), 0)
     with Workspace(database, place.reviewer) as workspace:
         _run(workspace, [workspace.pin(pin)] if pin else imported, task, epsilon, notice)
 

@@ -89,6 +89,15 @@ _IMPORT_OPTIONS = [
     ),
     click.option("--each", metavar="KEY", help="The samples are in this list within each record."),
     click.option(
+        "--format", metavar="NAME", help="Read the logs as this format, whatever they seem."
+    ),
+    click.option("--table", metavar="NAME", help="The table to read from a SQLite database."),
+    click.option("--query", metavar="SQL", help="A SELECT to read from a SQLite database."),
+    click.option(
+        "--scorer", metavar="NAME", help="Which scorer counts; NAME.KEY for a dictionary."
+    ),
+    click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252."),
+    click.option(
         "--pass-at", type=float, callback=_finite, help="The least score that passes.  [default: 1]"
     ),
     click.option("--replace", is_flag=True, help="Let changed samples replace the stored ones."),

@@ -1,7 +1,7 @@
 """Align two texts line by line, and find the words that differ within a pair of lines."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import accumulate, groupby, zip_longest
 from typing import NamedTuple
 
@@ -121,18 +121,22 @@ def _spans(words: list[str], ranges: list[Span]) -> list[Span]:
     return spans
 
 
-def fold(rows: Sequence[Row], keep: Container[int] = ()) -> list[Row | Fold]:
-    """Fold the stretches that are far from any change and from the rows at the `keep` indexes."""
-    shown = [False] * len(rows)
-    for index, row in enumerate(rows):
-        if row.changed or index in keep:
-            start, stop = max(index - _CONTEXT, 0), min(index + _CONTEXT + 1, len(rows))
-            shown[start:stop] = [True] * (stop - start)
+def fold(
+    rows: Sequence[Row], keep: Iterable[int] = (), bulk: Set[int] = frozenset()
+) -> list[Row | Fold]:
+    """Fold the `bulk` rows, and those far from any change, but none near those to `keep`."""
+    changes = [index for index, row in enumerate(rows) if row.changed]
+    near_changes = _around(changes) if changes else set(range(len(rows)))
+    shown = (near_changes - bulk) | _around(keep)
     folded: list[Row | Fold] = []
-    for is_shown, indexes in groupby(range(len(rows)), shown.__getitem__):
+    for is_shown, indexes in groupby(range(len(rows)), shown.__contains__):
         stretch = [rows[index] for index in indexes]
         folded += stretch if is_shown or len(stretch) < 3 else [Fold(stretch)]
     return folded
+
+
+def _around(indexes: Iterable[int]) -> set[int]:
+    return {index + step for index in indexes for step in range(-_CONTEXT, _CONTEXT + 1)}
 
 
 def nearest(text: str, others: Sequence[str]) -> int:

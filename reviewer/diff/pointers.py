@@ -1,15 +1,18 @@
 """Find the first failure in scorer output, and the line of the sample that it points at."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+from reviewer.diff.sections import file_sections
 
 # From the surest sign that a line states a failure to the weakest.
 _FAILURE_SIGNS = [
     re.compile(pattern)
     for pattern in (
         r"^E {2,}(?!File |\s*\^)\S|^error(\[\w+\])?: |: (fatal error|error|\w+Error)\b|panicked at "
-        r"|^\s*([\w.]+\.)?\w*(Error|Exception)( \[\w+\])?(:|$)|Assertion .* failed|^panic: ",
+        r"|^\s*([\w.]+\.)?\w*(Error|Exception)( \[\w+\])?(:|$)|Assertion .* failed|^panic: "
+        r"|^(Missing|Wrong|Extra) (call|output): ",
         r"^\s*(FAIL(ED)?\b|--- FAIL|not ok\b|[●✗✕×✖] )",
         r"(?i)\b(error|fail(ed|ure|s)?|expected|mismatch|timed? ?out)\b",
     )
@@ -24,6 +27,7 @@ _NOT_THE_SAMPLE = re.compile(
     r"(?i)(^|[/\\_.-])(tests?|specs?|conftest|checks?|harness)[_.-][^/\\]*$|(^|/)tests?/[^/]*$"
     r"|site-packages|node_modules|/rustc/|^/usr/|/lib/python|^node:|<frozen"
 )
+_FAULTY_CALL = re.compile(r"(?:Wrong|Extra) call: ([^(:]+)(?:: \S+ is )?(.*?)(, expected .*)?$")
 _SEARCHED_LINES = 200
 
 
@@ -52,9 +56,16 @@ def pointed_place(scorer_lines: Sequence[str], sample_lines: Sequence[str]) -> P
     start = first_failure(scorer_lines)
     nearby = range(max(start - _SEARCHED_LINES, 0), min(start + _SEARCHED_LINES, len(scorer_lines)))
     offset = _code_starts_at(sample_lines)
+    files = file_sections(sample_lines)
     for index in sorted(nearby, key=lambda index: abs(index - start)):
         for match in _PLACE.finditer(scorer_lines[index][:500]):
-            if _NOT_THE_SAMPLE.search(match["quoted"] or match["file"] or ""):
+            path = match["quoted"] or match["file"] or ""
+            if files:  # a patch's lines are not those of its files
+                named = [file for file in files if f"/{path}".endswith(f"/{file.key}")]
+                if not named or sample_lines[0].startswith("diff"):
+                    continue
+                offset = named[0].lines.start + 1
+            elif _NOT_THE_SAMPLE.search(path):
                 continue
             line = int(match["quoted_line"] or match["line"] or match["bare_line"]) - 1 + offset
             if match["quoted"] and (quote := _quote_below(scorer_lines, index)):
@@ -62,6 +73,16 @@ def pointed_place(scorer_lines: Sequence[str], sample_lines: Sequence[str]) -> P
                 line = min(quoted, key=lambda i: abs(i - line), default=-1)
             if 0 <= line < len(sample_lines):
                 return Place(line, max(int(match["column"]) - 1, 0) if match["column"] else None)
+    return None
+
+
+def pointed_call(scorer_lines: Sequence[str], calls: Mapping[int, str]) -> Place | None:
+    """Return the line of the first call that the scorer finds wrong or extra."""
+    for said in scorer_lines[:_SEARCHED_LINES]:
+        if finding := _FAULTY_CALL.match(said):
+            named = [line for line, call in calls.items() if call.startswith(f"{finding[1]}(")]
+            quoted = [line for line in named if finding[2][:200] in calls[line]]
+            return Place(quoted[0] if quoted else named[-1]) if named else None
     return None
 
 

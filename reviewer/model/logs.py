@@ -39,6 +39,11 @@ class ImportOptions:
     arm: str | None = None
     mapping: tuple[str, ...] = ()
     each: str | None = None
+    format: str | None = None
+    table: str | None = None
+    query: str | None = None
+    scorer: str | None = None
+    encoding: str | None = None
     pass_at: float | None = None
     replace: bool = False
 
@@ -49,6 +54,11 @@ class ImportOptions:
             ("--arm", self.arm),
             ("--each", self.each),
             *(("--map", pair) for pair in self.mapping),
+            ("--format", self.format),
+            ("--table", self.table),
+            ("--query", self.query),
+            ("--scorer", self.scorer),
+            ("--encoding", self.encoding),
             ("--pass-at", self.pass_at),
         ]
         return [word for flag, value in given if value is not None for word in (flag, str(value))]

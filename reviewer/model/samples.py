@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from reviewer.model.transcripts import Turn
+
 
 class Outcome(StrEnum):
     PASS = "pass"
@@ -73,8 +75,7 @@ class Attempt:
     expected: str = ""
     error: str | None = None
     """Independent of the outcome: an attempt that timed out can still pass."""
-    transcript: list[dict[str, Any]] = field(default_factory=list)
-    """An agent's turns."""
+    transcript: list[Turn] = field(default_factory=list)
     setting: Setting = field(default_factory=Setting)
     cluster: str | None = None
     slice: str | None = None

@@ -1,25 +1,44 @@
 """Which column of a table holds which field of a sample."""
 
-from collections.abc import Callable, Iterable
+import shlex
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from operator import methodcaller
 from typing import Any
 
 from reviewer.errors import ReviewerError
-from reviewer.readers.values import MISSING, Record, as_id, as_text, dig
+from reviewer.model.logs import ImportOptions
+from reviewer.readers.files import NotALogError
+from reviewer.readers.messages import is_conversation
+from reviewer.readers.names import FIELDS, NESTED, TIERS, plain
+from reviewer.readers.values import MISSING, Record, Verdicts, as_id, as_text, dig
 from reviewer.text import listing
 
-FIELDS = (
-    *("task", "passed", "sample", "run", "arm", "model", "temperature"),
-    *("prompt", "output", "scorer_output", "expected", "error"),
-    *("suite_hash", "scorer_hash", "library_commit", "cluster", "slice"),
-    *("started_at", "cost", "latency"),
-)
 _TEXT_FIELDS = ("prompt", "output", "scorer_output", "expected", "error")
+_ALL_NAMES = {name for tiers in TIERS.values() for tier in tiers for name in tier}
+_Plan = tuple[list[tuple[str, Callable[[Record], Any]]], list[str]]
 
 
-def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:
+def is_usual(name: str) -> bool:
+    return plain(name) in _ALL_NAMES
+
+
+def could_be(field: str, names: Iterable[str]) -> bool:
+    return any(plain(name) in tier for name in names for tier in TIERS[field])
+
+
+def has_samples(names: Sequence[str]) -> bool:
+    return could_be("task", names) and could_be("passed", names)
+
+
+def check_distinct(names: Sequence[str], where: object) -> None:
+    if twice := [name for name, times in Counter(names).items() if times > 1]:
+        raise ReviewerError(f"{where}: two columns are called {twice[0]!r}. Rename one.")
+
+
+def mapping_of(options: ImportOptions) -> dict[str, str]:
     mapping = {}
-    for pair in pairs:
+    for pair in options.mapping:
         field, _, key = (part.strip() for part in pair.partition("="))
         if field not in FIELDS or not key:
             raise ReviewerError(
@@ -28,20 +47,85 @@ def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:
         if field in mapping:
             raise ReviewerError(f"--map names {field} twice. Join two keys as {field}=a+b.")
         mapping[field] = key
-    return mapping
+    return {"passed": options.scorer, **mapping} if options.scorer else mapping
 
 
 class Columns:
-    """Takes the keys that `--map` names, and each other field from the column of its own name."""
+    """Takes the keys that `--map` names, and finds the other fields by their usual names."""
 
-    def __init__(self, mapping: dict[str, str], each: str | None) -> None:
+    def __init__(
+        self, where: object, mapping: dict[str, str], each: str | None, first: Sequence[Record]
+    ) -> None:
+        self._where = where
         self._mapping = mapping
         self._prefix = f"{each}." if each else ""
-        self.keys: dict[str, None] = {}
-        """Every column met so far."""
-        self.chosen = dict(mapping)
         self._unfound = {part for key in mapping.values() for part in key.split("+")}
         self._plans: dict[tuple[str, ...], _Plan] = {}
+        self._rivals: dict[str, list[str]] = {}
+        self._values: dict[str, list[Any]] = {}
+        """Every column met so far, with its first few values."""
+        self.chosen = dict(mapping)
+        self._meet(first)
+
+    @property
+    def keys(self) -> str:
+        return listing((key for key in self._values if key not in NESTED), 30) or "none"
+
+    def _meet(self, records: Sequence[Record]) -> None:
+        for record in records:
+            nested = {path: value for path in NESTED if (value := dig(record, path)) is not None}
+            for key, value in (record | nested).items():
+                if len(values := self._values.setdefault(key, [])) < 200 and as_id(value):
+                    values.append(value)
+        for field in FIELDS:
+            if field not in self._mapping and (found := self._candidates(field)):
+                self._choose(field, found)
+
+    def _candidates(self, field: str) -> list[str]:
+        taken = {k for f, keys in self.chosen.items() if f != field for k in keys.split("+")}
+        free = [key for key in self._values if key not in taken and self._suits(field, key)]
+        tiers = [
+            [key for name in tier for key in free if plain(key) == name] for tier in TIERS[field]
+        ]
+        if field == "task" and "passed" not in self._values:
+            tiers = tiers[1:]  # outside the native format, `task` often names the whole benchmark
+        if field == "passed" and tiers[1]:
+            tiers[1] += [
+                key for key in tiers[2] if plain(key) != "status" and self._is_verdict(key)
+            ]
+        return next(filter(None, tiers), [])
+
+    def _suits(self, field: str, key: str) -> bool:
+        values = self._values[key]
+        if field == "transcript":
+            return any(map(is_conversation, values))
+        if field == "passed" and plain(key) == "status":  # "success" may only mean that it ran
+            return any(str(value).strip().lower().startswith("pass") for value in values)
+        if field in ("sample", "task", "model") and key != field:
+            return not any(isinstance(value, dict | list) for value in values)
+        return True
+
+    def _is_verdict(self, key: str) -> bool:
+        words = [
+            value for value in self._values[key] if isinstance(value, bool) or str(value).isalpha()
+        ]
+        return len(words) == len(self._values[key]) > 0 and all(map(Verdicts(None).read, words))
+
+    def _choose(self, field: str, found: list[str]) -> None:
+        if field == "scorer_output" and plain(found[0]) == "stderr":
+            both = [key for key in self._values if plain(key) == "stdout"] + found[:1]
+            found = ["+".join(both), *found[1:]]
+        earlier = self.chosen.setdefault(field, found[0])
+        self._rivals[field] = [
+            key for key in found if not set(key.split("+")) & set(earlier.split("+"))
+        ]
+        if self._rivals[field] and field in ("task", "passed"):
+            keys = [earlier, *self._rivals[field]]
+            flags = " or ".join(f"--map {shlex.quote(f'{field}={key}')}" for key in keys)
+            what = "the verdict" if field == "passed" else "the task"
+            raise ReviewerError(
+                f"{self._where}: {what} could be {' or '.join(keys)}. Say which: {flags}"
+            )
 
     def pick(self, record: Record) -> tuple[Record, Record]:
         """Return a record's fields, and the rest of it."""
@@ -49,24 +133,19 @@ class Columns:
         if shape not in self._plans:
             if len(self._plans) > 1000:
                 self._plans.clear()
-            self._plans[shape] = self._plan(shape)
+            if any(key not in self._values for key in shape):
+                self._meet([record])
+            getters = [(f, self._getter(f, key, shape)) for f, key in self.chosen.items()]
+            used = {part for key in self.chosen.values() for part in (key, *key.split("+"))}
+            self._plans[shape] = getters, [key for key in shape if key not in used]
         getters, rest = self._plans[shape]
         return {field: get(record) for field, get in getters}, {key: record[key] for key in rest}
 
-    def _plan(self, shape: tuple[str, ...]) -> "_Plan":
-        self.keys |= dict.fromkeys(shape)
-        taken = set(self._mapping.values())
-        self.chosen |= {
-            f: f for f in FIELDS if f in shape and f not in self.chosen | dict.fromkeys(taken)
-        }
-        getters = [(field, self._getter(field, key, shape)) for field, key in self.chosen.items()]
-        return getters, [key for key in shape if key not in self.chosen.values()]
-
     def _getter(self, field: str, key: str, shape: tuple[str, ...]) -> Callable[[Record], Any]:
-        if key in shape or field not in self._mapping:
-            self._unfound -= set(key.split("+"))
-            return methodcaller("get", key)
         parts = key.split("+")
+        if key in shape:
+            self._unfound -= set(parts)
+            return methodcaller("get", key)
         if len(parts) == 1:
             return lambda record: self._find(record, key)
         if field in _TEXT_FIELDS:
@@ -80,22 +159,28 @@ class Columns:
                 return value
         return None
 
-    def check_found(self, where: object) -> None:
-        """Call after the last record."""
+    def check_found(self) -> None:
+        """Call once every record has been picked."""
         if self._unfound:
-            raise ReviewerError(
-                f"{where}: no record has the key {listing(map(repr, sorted(self._unfound)))} that "
-                f"--map names. The keys are {listing(self.keys, 30)}."
+            missing = listing(map(repr, sorted(self._unfound)))
+            raise NotALogError(
+                self._where, f"no record has the key {missing}", f"The keys are {self.keys}."
             )
-        if "passed" not in self.chosen:
-            raise ReviewerError(
-                f"{where}: no record has a verdict. Name its field with --map passed=KEY; "
-                f"the keys are {listing(self.keys, 30)}."
-            )
+        for field, what in (("passed", "a verdict"), ("task", "a task")):
+            if field not in self.chosen:
+                remedy = f"Name its field with --map {field}=KEY; the keys are {self.keys}."
+                raise NotALogError(self._where, f"no record has {what}", remedy)
 
-
-_Plan = tuple[list[tuple[str, Callable[[Record], Any]]], list[str]]
+    def notes(self) -> list[str]:
+        guessed = [
+            f"{f}={key}" for f, key in self.chosen.items() if key != f and f not in self._mapping
+        ]
+        return [f"Took {', '.join(guessed)}; --map FIELD=KEY changes that."] * bool(guessed) + [
+            f"The {field} could also be {listing(keys)}: --map {shlex.quote(f'{field}={keys[0]}')}"
+            for field, keys in self._rivals.items()
+            if keys
+        ]
 
 
 def _joined_ids(ids: list[str | None]) -> str | None:
-    return "/".join(part or "" for part in ids) if any(ids) else None
+    return "/".join(part.strip() if part else "" for part in ids) if any(ids) else None

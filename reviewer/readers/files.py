@@ -1,37 +1,66 @@
-"""A log's bytes."""
+"""A log's bytes, unpacked where they are gzipped."""
 
+import gzip
 import hashlib
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from reviewer.errors import ReviewerError
 from reviewer.readers import limits
 
 
+class NotALogError(ReviewerError):
+    """A file holds no samples that we can read. In a folder, such a file is passed over."""
+
+    def __init__(self, where: object, reason: str, remedy: str) -> None:
+        super().__init__(f"{where}: {reason}. {remedy}")
+        self.reason = reason
+
+
+def no_samples(where: object) -> NotALogError:
+    return NotALogError(where, "it holds no samples", "Check that the run wrote its results.")
+
+
 class LogFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, encoding: str | None = None, *, is_piped: bool = False) -> None:
         self.path = path
+        self.encoding = encoding
+        self.is_piped = is_piped
+        """The path is then that of a temporary copy."""
+        self.notes: list[str] = []
+        """What the user should know of how it was read."""
         self._raw: BinaryIO | None = None
 
     def __str__(self) -> str:
-        return str(self.path)
+        return "standard input" if self.is_piped else str(self.path)
+
+    @property
+    def _name(self) -> Path:
+        return Path("stdin" if self.is_piped else self.path.resolve().name.removesuffix(".gz"))
 
     @property
     def stem(self) -> str:
-        return self.path.stem
+        return self._name.stem
 
     @property
     def suffix(self) -> str:
-        return self.path.suffix.lower()
+        return self._name.suffix.lower()
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
         try:
-            with self.path.open("rb") as self._raw:
-                yield self._raw
+            with self.path.open("rb") as raw:
+                self._raw = raw
+                is_packed = raw.peek(2).startswith(b"\x1f\x8b")
+                yield cast(BinaryIO, gzip.GzipFile(fileobj=raw)) if is_packed else raw
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise ReviewerError(
+                f"{self}: a damaged gzip file ({error}). Fetch it again."
+            ) from error
         except OSError as error:
             raise ReviewerError(
                 f"{self} cannot be read: {error.strerror}. Check the path."
@@ -46,6 +75,8 @@ class LogFile:
 
     @cached_property
     def head(self) -> bytes:
+        if self.path.is_dir():
+            return b""
         with self.open() as stream:
             return stream.read(4096)
 
@@ -55,8 +86,10 @@ class LogFile:
             return hashlib.file_digest(stream, "sha256").hexdigest()
 
     def read(self) -> bytes:
-        with self.open() as stream:
-            data = stream.read(limits.LARGEST_DOCUMENT + 1)
-        if len(data) > limits.LARGEST_DOCUMENT:
-            raise limits.too_large(self, limits.LARGEST_DOCUMENT, "Save it as JSON Lines.")
-        return data
+        data = b""
+        if self.path.stat().st_size <= limits.LARGEST_DOCUMENT:
+            with self.open() as stream:
+                data = stream.read(limits.LARGEST_DOCUMENT + 1)
+            if len(data) <= limits.LARGEST_DOCUMENT:
+                return data
+        raise limits.too_large(self, limits.LARGEST_DOCUMENT, "Split it, or save it as JSON Lines.")

@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from reviewer.errors import ReviewerError
@@ -15,9 +16,27 @@ _DECODER = json.JSONDecoder(parse_float=Written)
 _SPACE = re.compile(r"\s*")
 
 
+def encoding_of(file: LogFile) -> str:
+    return file.encoding or json.detect_encoding(file.head)
+
+
+def load(path: Path) -> Any:
+    """Return the one value in a file."""
+    file = LogFile(path)
+    return parse(file, file.read())
+
+
+def parse(where: object, data: bytes) -> Any:
+    try:
+        text = data.decode(json.detect_encoding(data)).lstrip()
+    except UnicodeError as error:
+        raise ReviewerError(f"{where}: not UTF-8 text. Save it as UTF-8.") from error
+    return _decode(where, text, 0, 1)[0]
+
+
 def records(file: LogFile) -> Iterator[tuple[int, Record]]:
     """Yield the objects on the lines of a file, or in its top-level list, or the one that it is."""
-    encoding = json.detect_encoding(file.head)
+    encoding = encoding_of(file)
     try:
         for line, value in _values(file, encoding):
             if not isinstance(value, dict):
@@ -29,7 +48,7 @@ def records(file: LogFile) -> Iterator[tuple[int, Record]]:
     except UnicodeError as error:
         raise ReviewerError(
             f"{file}:{_undecodable_line(file, encoding)}: not {encoding} text. "
-            "Save the file as UTF-8."
+            "Name its encoding with --encoding, such as cp1252."
         ) from error
 
 
@@ -48,7 +67,7 @@ def _lines(file: LogFile, encoding: str, errors: str = "strict") -> Iterator[tup
 
 def _values(file: LogFile, encoding: str) -> Iterator[tuple[int, Any]]:
     if not _holds_lines(file, encoding):
-        yield from _document(file, file.read().decode(encoding))
+        yield from _document(file, file.read().decode(encoding).lstrip("\ufeff"))
         return
     for number, line in _lines(file, encoding):
         if len(line) >= limits.LARGEST_SAMPLE:

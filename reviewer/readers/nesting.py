@@ -1,8 +1,10 @@
 """Samples that lie in lists within records."""
 
 from collections.abc import Iterator
+from typing import TypeGuard
 
 from reviewer.errors import ReviewerError
+from reviewer.readers.columns import could_be
 from reviewer.readers.values import Record
 from reviewer.text import listing
 
@@ -26,8 +28,24 @@ def flatten(record: Record, path: str, where: str) -> Iterator[Record]:
 
 
 def _objects(value: object, key: str, where: str) -> list[Record]:
-    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+    if not _is_objects(value):
         raise ReviewerError(
             f"{where}: {key!r} is not a list of objects. Give --each the list of samples."
         )
     return value
+
+
+def _is_objects(value: object) -> TypeGuard[list[Record]]:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+
+
+def sample_lists(record: Record, depth: int = 3) -> list[str]:
+    """Return the paths of the lists in a record whose items have verdicts."""
+    paths = []
+    for key, value in record.items():
+        items = [value] if isinstance(value, dict) else value[:20] if _is_objects(value) else []
+        if isinstance(value, list) and any(could_be("passed", item) for item in items):
+            paths.append(key)
+        elif depth > 1 and "." not in key:
+            paths += (f"{key}.{path}" for item in items for path in sample_lists(item, depth - 1))
+    return list(dict.fromkeys(paths))

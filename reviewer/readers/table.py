@@ -1,17 +1,18 @@
 """Records with one sample each: the native format, and any table that can be mapped to it."""
 
-import hashlib
-import json
+import shlex
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from reviewer.errors import ReviewerError
 from reviewer.model.logs import ImportOptions, Log
 from reviewer.model.samples import Attempt, Outcome, Setting
-from reviewer.readers.columns import Columns, parse_mapping
-from reviewer.readers.files import LogFile
-from reviewer.readers.nesting import flatten
+from reviewer.readers import nesting
+from reviewer.readers.candidate import Candidate, Records
+from reviewer.readers.columns import Columns, could_be, mapping_of
+from reviewer.readers.files import no_samples
+from reviewer.readers.messages import as_turns, as_work, prompt_text
 from reviewer.readers.values import (
     Record,
     Verdicts,
@@ -20,49 +21,65 @@ from reviewer.readers.values import (
     as_slot,
     as_text,
     describe_values,
+    may_be_thousands,
 )
-from reviewer.text import listing, storable
+from reviewer.text import listing
 
-Records = Iterator[tuple[int, Record]]
-
-
-def read(file: LogFile, records: Records, options: ImportOptions) -> Log:
-    if each := options.each:
-        records = (
-            (line, row)
-            for line, record in records
-            for row in flatten(record, each, f"{file}:{line}")
-        )
-    if (first := next(records, None)) is None:
-        raise ReviewerError(f"{file} holds no samples. Check that the run wrote its results.")
-    table = _Table(file, options)
-    return Log(
-        path=file.path,
-        sha256=file.sha256,
-        run=derived_run(file.stem, first[1]),
-        run_is_derived=True,
-        attempts=table.attempts(chain([first], records)),
-        notes=table.notes,
-    )
+_ROWS_PEEKED = 50
+_NAMES = ("task", "sample", "run", "arm", "model", "cluster", "slice")
 
 
-def derived_run(stem: str, first_record: object) -> str:
-    """Name a run so that its file can grow, and another file of that name is another run."""
-    digest = hashlib.sha256(json.dumps(first_record, sort_keys=True).encode()).hexdigest()
-    return f"{storable(stem).replace('@', '-')}-{digest[:6]}"
+def read(file: Candidate, records: Records, options: ImportOptions, *, is_sought: bool) -> Log:
+    """A file that was only found in a folder must show in its first rows that it is a log."""
+    mapping = mapping_of(options)
+    first = list(islice(records, 1))
+    each = options.each or (_nested_samples(file, first[0][1], mapping) if first else None)
+    records = chain(first, records)
+    if each:
+        records = _flattened(file, records, each)
+    if not (first := list(islice(records, _ROWS_PEEKED))):
+        raise no_samples(file)
+    columns = Columns(file, mapping, each, [record for _, record in first])
+    if is_sought:
+        for _, record in first:
+            columns.pick(record)
+        columns.check_found()
+    attempts = _Table(file, columns, options).attempts(chain(first, records))
+    return file.log(attempts, file.notes, first=first[0][1])
+
+
+def _flattened(file: Candidate, records: Records, each: str) -> Records:
+    for line, record in records:
+        yield from ((line, row) for row in nesting.flatten(record, each, f"{file}:{line}"))
+
+
+def _nested_samples(file: Candidate, record: Record, mapping: dict[str, str]) -> str | None:
+    """Find the list that holds the samples, where the records are not samples themselves."""
+    if "passed" in mapping or (
+        could_be("passed", record) and could_be("task", [*record, *mapping])
+    ):
+        return None
+    paths = nesting.sample_lists(record)
+    if len(paths) > 1:
+        flags = " or ".join(f"--each {shlex.quote(path)}" for path in paths)
+        raise ReviewerError(f"{file}: several lists could hold the samples. Say which: {flags}")
+    file.notes += [f"Took the samples from each record's {path}." for path in paths]
+    return next(iter(paths), None)
 
 
 class _Table:
-    def __init__(self, file: LogFile, options: ImportOptions) -> None:
+    def __init__(self, file: Candidate, columns: Columns, options: ImportOptions) -> None:
         self._file = file
-        self._columns = Columns(parse_mapping(options.mapping), options.each)
+        self._columns = columns
         self._verdicts = Verdicts(options.pass_at)
-        self.notes: list[str] = []
 
     def attempts(self, records: Records) -> Iterator[Attempt]:
         seen: Counter[str] = Counter()
+        is_typed_by_hand = not self._file.is_json
         for line, record in records:
             fields, rest = self._columns.pick(record)
+            if is_typed_by_hand:  # spaces around a cell are no part of a name
+                fields |= {n: fields[n].strip() for n in _NAMES if isinstance(fields.get(n), str)}
             if (task := as_id(fields.get("task"))) is None:
                 raise self._no_task(line, record)
             verdict = fields.get("passed")
@@ -71,8 +88,8 @@ class _Table:
             if (outcome := self._verdicts.read(verdict)) is None:
                 raise self._not_a_verdict(line, verdict, seen, records)
             yield _attempt(task, outcome, line, fields, rest)
-        self._columns.check_found(self._file)
-        self.notes += self._verdicts.notes()
+        self._columns.check_found()
+        self._file.notes += [*self._columns.notes(), *self._verdicts.notes()]
 
     def _no_task(self, line: int, record: Record) -> ReviewerError:
         key = self._columns.chosen.get("task")
@@ -85,7 +102,7 @@ class _Table:
     def _not_a_verdict(
         self, line: int, value: object, seen: Counter[str], rest: Records
     ) -> ReviewerError:
-        for _, (_, record) in zip(range(10_000), rest, strict=False):
+        for _, record in islice(rest, 10_000):
             seen[str(self._columns.pick(record)[0].get("passed"))] += 1
         return ReviewerError(
             f"{self._file}:{line}: {str(value)[:40]!r} in {self._columns.chosen['passed']!r} is "
@@ -99,19 +116,23 @@ def _attempt(task: str, outcome: Outcome, line: int, fields: Record, rest: Recor
 
     def number(field: str) -> float | None:
         value = get(field)
-        found = None if value is None else as_number(value)
+        found = None if value is None or may_be_thousands(value) else as_number(value)
         if found is None and as_id(value):
             rest[field] = value  # such as a temperature of "default": kept, but not guessed at
         return found
 
+    output, turns = as_work(get("output"))
+    if isinstance(rest.get("metadata"), dict):
+        rest = rest.pop("metadata") | rest
     return Attempt(
         task=task,
         outcome=outcome,
         run=as_id(get("run")),
         arm=as_id(get("arm")),
         slot=as_slot(get("sample")),
-        prompt=as_text(get("prompt")),
-        output=as_text(get("output")),
+        prompt=prompt_text(get("prompt")),
+        output=output,
+        transcript=as_turns(get("transcript")) or turns,
         scorer_output=as_text(get("scorer_output")),
         expected=as_text(get("expected")),
         error=as_text(get("error") or None) or None,

@@ -93,6 +93,11 @@ def as_number(value: Any) -> float | None:
     return float(value) if -1e300 < value < 1e300 and not math.isnan(value) else None
 
 
+def may_be_thousands(value: Any) -> bool:
+    """`1,234` may be a little over one, or a thousand times that."""
+    return isinstance(value, str) and bool(re.fullmatch(r"[1-9]\d{0,2},\d{3}", value.strip()))
+
+
 class Verdicts:
     """Reads scores as outcomes, and keeps count of what the user should hear about."""
 
@@ -110,13 +115,14 @@ class Verdicts:
             return Outcome.UNSCORED
         if not isinstance(value, str):
             return None
-        word = value.strip().casefold() or "unscored"
+        word = value.strip().casefold()
+        if not word or _NUMBER.fullmatch(word):  # a number here is too large to be finite
+            return Outcome.UNSCORED
         return Outcome.FAIL if word.startswith("failed:") else _WORDS.get(word)
 
     def _judge(self, score: float, written: Any) -> Outcome | None:
         threshold = 1 if self._pass_at is None else self._pass_at
-        may_be_thousands = isinstance(written, str) and re.fullmatch(r"[1-9]\d*,\d{3}", written)
-        if may_be_thousands and score < threshold <= score * 1000:
+        if may_be_thousands(written) and score < threshold <= score * 1000:
             return None
         if score > 1:
             self._odd["above 1 passed"] += 1

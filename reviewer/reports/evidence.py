@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from reviewer.diff.transcripts import work_of
 from reviewer.model.samples import Outcome, Sample
 from reviewer.review.reading import alike_sets
 from reviewer.review.tasks import OpenTask
@@ -20,7 +21,8 @@ def as_json(task: OpenTask) -> dict[str, Any]:
                 "id": sample.id,
                 "outcome": sample.outcome,
                 "prompt": sample.prompt,
-                "output": sample.output,
+                "output": work_of(sample),
+                "transcript": sample.transcript,
                 "scorer_output": sample.scorer_output,
                 "expected": sample.expected,
                 "error": sample.error,
@@ -78,7 +80,7 @@ def _samples(alike: list[Sample], cause: str | None) -> list[str]:
     parts = [f"## Sample{'s' * (len(alike) > 1)} {numbers}: {sample.outcome}"]
     if cause:
         parts.append(f"Cause: {inline(cause)}")
-    parts.append(fenced(sample.output) if sample.output else "No output was recorded.")
+    parts.append(fenced(work) if (work := work_of(sample)) else "No output was recorded.")
     if sample.scorer_output:
         parts.append(f"Scorer output:\n\n{fenced(sample.scorer_output)}")
     if sample.error:

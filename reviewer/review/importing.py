@@ -7,7 +7,7 @@ from pathlib import Path
 from reviewer.errors import ReviewerError
 from reviewer.model.logs import ImportOptions, ImportReport
 from reviewer.model.samples import Attempt
-from reviewer.readers import json_records, table
+from reviewer.readers.discovery import Discovery
 from reviewer.readers.files import LogFile
 from reviewer.review.workspace import Workspace
 from reviewer.store.importer import Importer
@@ -23,13 +23,14 @@ def import_logs(
     progress: Progress = lambda *_: None,
 ) -> ImportReport:
     _check(options)
+    discovery = Discovery(options)
     is_new = not database.exists()
     try:
         with Workspace(database, create=True) as workspace, workspace.db.transaction():
             importer = Importer(workspace.db, options)
-            for file in map(LogFile, paths):
-                log = table.read(file, json_records.records(file), options)
+            for file, log in discovery.logs(paths):
                 importer.add(replace(log, attempts=_watched(log.attempts, file, progress)))
+            importer.report.notes += discovery.notes
             return importer.finish()
     except BaseException:
         if is_new:

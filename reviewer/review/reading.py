@@ -7,6 +7,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from reviewer.diff.align import nearest
+from reviewer.diff.transcripts import calls_of, work_of
 from reviewer.errors import ReviewerError
 from reviewer.grouping.messages import gist
 from reviewer.model.samples import Outcome, Sample
@@ -19,7 +20,14 @@ def alike_sets(samples: Iterable[Sample], causes: Mapping[str, str]) -> list[lis
     sets: dict[object, list[Sample]] = defaultdict(list)
     for sample in samples:
         result = gist(sample) if sample.output else sample.scorer_output
-        key = (sample.outcome, sample.prompt, sample.output, sample.error, result)
+        key = (
+            sample.outcome,
+            sample.prompt,
+            sample.output,
+            str(sample.transcript),
+            sample.error,
+            result,
+        )
         sets[key, causes.get(sample.id)].append(sample)
     return list(sets.values())
 
@@ -34,7 +42,16 @@ class Card:
     def sample(self) -> Sample:
         return self.samples[0]
 
-    @property
+    @cached_property
+    def work(self) -> str:
+        """What to compare in finding the most similar sample: for an agent, what it did."""
+        return (
+            self.sample.output
+            or "\n".join(calls_of(self.sample.transcript))
+            or work_of(self.sample)
+        )
+
+    @cached_property
     def ids(self) -> set[str]:
         return {sample.id for sample in self.samples}
 
@@ -80,7 +97,7 @@ class Reading:
         if self._chosen is None or not self._chosen.sample.failed:
             if self._passes and self.left.sample.failed:
                 self.against = Against.NEAREST_PASS
-            elif self.left.sample.expected:
+            elif self.left.sample.expected and self.left.sample.output:
                 self.against = Against.EXPECTED
 
     @cached_property
@@ -131,7 +148,7 @@ class Reading:
             return None
         passes = [card for card in self._passes if card != self.left]
         if self.against is Against.NEAREST_PASS and passes:
-            return passes[nearest(self.left.sample.output, [c.sample.output for c in passes])]
+            return passes[nearest(self.left.work, [card.work for card in passes])]
         return self._chosen
 
     def show_left(self, card: Card) -> None:

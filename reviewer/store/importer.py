@@ -43,14 +43,19 @@ class Importer:
         self._options = options
         self._changed_arms: dict[int, Pin] = {}
         self._fresh_sources: set[int] = set()
+        self._read: dict[str, str] = {}
         self.report = ImportReport()
         db.execute("PRAGMA cache_size = -48000")
 
     def add(self, log: Log) -> None:
+        if twin := self._read.get(log.sha256):
+            if twin != str(log):
+                self._note(f"Passed over {log}: its samples are those of {twin}.")
+            return
+        self._read[log.sha256] = str(log)
         staging = Staging(self._db, log, self._options)
-        if not staging.tallies:
-            raise ReviewerError(f"{log} holds no samples. Check that the run wrote its results.")
-        self.report.notes += log.notes
+        for note in log.notes:
+            self._note(note)
         renamed = self._run_for(log, staging)
         for staged, tally in staging.tallies.items():
             pin = Pin(renamed, staged.arm) if staged.run == log.run else staged

@@ -31,6 +31,7 @@ class Style:
     is_folded: bool = True
     diffs_scorers: bool = False
     is_zoomed: bool = False
+    shows_transcripts: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,14 @@
 """A text made ready to show: safe lines, syntax colours, and the line that matters."""
 
+from collections.abc import Container, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
+from reviewer.diff import transcripts
 from reviewer.diff.lines import display_lines
 from reviewer.diff.pointers import Place
+from reviewer.diff.sections import Section, file_sections
+from reviewer.model.transcripts import Turn
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
@@ -35,24 +39,69 @@ _TOKEN_STYLES = {
 
 class Document:
     def __init__(self, text: str, language: str | None = None, *, absent: str = "") -> None:
-        self.text = text
+        self._text = text
         self.language = language
         self.absent = absent
         """What to say where there is no text."""
         self.place: Place | None = None
+        self.bulk: Container[int] = ()
+        """Lines that are folded even where they differ."""
         self._colours: dict[int, list[list[Mark]]] = {}
+
+    @property
+    def text(self) -> str:
+        return self._text
 
     @cached_property
     def lines(self) -> list[str]:
-        return display_lines(self.text)
+        return display_lines(self._text)
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return file_sections(self.lines)
+
+    def parting(self, other: "Document") -> tuple[int | None, int | None] | None:
+        """Return a line of each at which the two go different ways, if not at the first change."""
+        return None
 
     def colours(self, index: int) -> list[Mark]:
         """Colour a chunk at a time, so that a long text costs only what is looked at."""
-        chunk, offset = divmod(index, _CHUNK_LINES)
-        if chunk not in self._colours:
-            lines = self.lines[chunk * _CHUNK_LINES : (chunk + 1) * _CHUNK_LINES]
-            self._colours[chunk] = _colour(lines, self.language)
-        return self._colours[chunk][offset]
+        part, language = range(len(self.lines)), self.language
+        if self.sections and language != "diff":
+            path, part = next(section for section in self.sections if index in section.lines)
+            part, language = part[1:], path.rpartition(".")[2]
+            if index not in part:
+                return [(0, len(self.lines[index]), "accent pointed")]
+        offset = (index - part.start) % _CHUNK_LINES
+        if (start := index - offset) not in self._colours:
+            lines = self.lines[start : min(start + _CHUNK_LINES, part.stop)]
+            self._colours[start] = _colour(lines, language)
+        return self._colours[start][offset]
+
+
+class TranscriptDocument(Document):
+    def __init__(self, turns: Sequence[Turn]) -> None:
+        super().__init__("")
+        self._turns = turns
+        self.script = transcripts.lay_out(turns)
+        self.lines, self.sections = self.script.lines, self.script.sections
+        self.bulk = self.script.bulk
+        self._headings = {section.lines.start for section in self.sections}
+
+    @property
+    def text(self) -> str:
+        return transcripts.as_text(self._turns)
+
+    def parting(self, other: Document) -> tuple[int | None, int | None] | None:
+        if isinstance(other, TranscriptDocument):
+            return transcripts.parting(self.script, other.script)
+        return None
+
+    def colours(self, index: int) -> list[Mark]:
+        line = self.lines[index]
+        if index in self._headings:
+            return [(0, len(line), "accent pointed")]
+        return [(0, line.find("("), "keyword pointed")] if index in self.script.calls else []
 
 
 def _colour(lines: list[str], language: str | None) -> list[list[Mark]]:

@@ -1,13 +1,14 @@
 """A scrolling view of one text, or of the differences between two."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
 from itertools import groupby, islice
 from typing import NamedTuple
 
 from reviewer.diff.align import Fold, Row, align, fold
+from reviewer.diff.sections import align_sections
 from reviewer.text import count
 from reviewer.tui.document import Document
 from reviewer.tui.lines import Line, Span, beside, split, wrapped
@@ -40,7 +41,7 @@ class Pane:
     ) -> None:
         self.documents = documents
         self._sides = sides
-        self._is_folded = folded and len(documents) == 2
+        self._is_folded = folded
         self._search = search
         longest = max(len(document.lines) for document in documents)
         self._digits = max(len(str(longest)), 2) if numbered else 0
@@ -51,22 +52,35 @@ class Pane:
         self._is_placed = False
 
     @cached_property
-    def _entries(self) -> list[Entry]:
+    def _rows(self) -> list[Row]:
+        left, right = self.documents[0], self.documents[-1]
         if len(self.documents) == 1:
-            return [Entry(Row(i, None), LEFT) for i in range(len(self.documents[0].lines))]
-        rows = align(*(document.lines for document in self.documents))
+            return [Row(index, None) for index in range(len(left.lines))]
+        if left.sections and right.sections:
+            return align_sections(left.lines, right.lines, left.sections, right.sections)
+        return align(left.lines, right.lines)
+
+    def _folded(self) -> Sequence[Row | Fold]:
+        rows = self._rows
+        if not self._is_folded:
+            return rows
         keep = {i for i, row in enumerate(rows) if self._is_pointed(row) or self._matches(row)}
-        items = fold(rows, keep) if self._is_folded and self._differs(rows) else rows
+        has_bulk = any(document.bulk for document in self.documents)
+        bulk = {i for i, row in enumerate(rows) if self._is_bulk(row)} if has_bulk else set()
+        return fold(rows, keep, bulk)
+
+    def _is_bulk(self, row: Row) -> bool:
+        return all(index in document.bulk for document, index in self._lines_of(row, None))
+
+    @cached_property
+    def _entries(self) -> list[Entry]:
+        items = self._folded()
         entries = []
         for changed, run in groupby(items, lambda item: isinstance(item, Row) and item.changed):
             stretch = list(run)
             for side in self._sides_shown(changed):
                 entries += [Entry(item, side) for item in stretch if _has(item, side)]
         return entries
-
-    @staticmethod
-    def _differs(rows: list[Row]) -> bool:
-        return any(row.changed for row in rows)
 
     def _sides_shown(self, changed: bool) -> list[int | None]:
         if self._sides is Sides.UNIFIED:
@@ -115,8 +129,10 @@ class Pane:
 
     def _paint_side(self, item: Row | Fold, side: int, width: int) -> list[Line]:
         if isinstance(item, Fold):
-            label = f"{'⋯':>{self._digits + 1}} {count(len(item.rows), 'line')} alike"
-            return [[Span(label, "dim", "key:z")]]
+            size = sum(row[side] is not None for row in item.rows)
+            is_alike = len(self.documents) > 1 and not any(row.changed for row in item.rows)
+            label = f"{count(size, 'line')} alike" if is_alike else count(size, "more line")
+            return [[Span(f"{'⋯':>{self._digits + 1}} {label}" * bool(size), "dim", "key:z")]]
         return paint(self.documents, item, side, width, self._digits, self._search)
 
     def _lines_from(self, start: tuple[int, int]) -> Iterator[Line]:
@@ -151,6 +167,8 @@ class Pane:
     def _show_places(self) -> None:
         """Open at the pointed line, with the other side's too if both fit."""
         if not (places := self._indexes(self._is_pointed)):
+            if self.documents[0].sections:
+                self.show_parting()
             return
         own = self._indexes(lambda row, side: side != RIGHT and self._is_pointed(row, LEFT))
         for first, last in ((places[0], places[-1]), ((own or places)[0],) * 2):
@@ -165,6 +183,17 @@ class Pane:
                 -(spare // 2 if self._digits else min(spare // 3, 4) * (self._height > 6)),
                 whole_entries=True,
             )
+
+    def show_parting(self) -> bool:
+        """Go to where the two sides first go different ways; return whether they do."""
+        lines = self.documents[0].parting(self.documents[-1]) or (None, None)
+
+        def is_parting(row: Row, _: int | None) -> bool:
+            return any(i is not None and i == line for i, line in zip(row[:2], lines, strict=True))
+
+        if stops := self._indexes(is_parting) or self.changes:
+            self.step(stops[:1], 1)
+        return bool(stops)
 
     def _shows(self, entry: int) -> bool:
         index, skipped = self._top

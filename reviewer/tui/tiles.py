@@ -1,14 +1,16 @@
 """A sample made ready to show: its title, its output and its scorer's."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from reviewer.diff import languages
-from reviewer.diff.pointers import Place, first_failure, pointed_place
+from reviewer.diff.pointers import Place, first_failure, pointed_call, pointed_place
+from reviewer.diff.transcripts import calls_of
 from reviewer.model.samples import Outcome, Sample
 from reviewer.review.reading import Card
 from reviewer.text import listing
 from reviewer.tui import marks
-from reviewer.tui.document import Document
+from reviewer.tui.document import Document, TranscriptDocument
 from reviewer.tui.lines import Line, Span
 
 
@@ -34,16 +36,31 @@ class Tile:
         return [*line, Span(f" · {cause}", "accent")] if cause else line
 
 
-def of_card(card: Card) -> Tile:
+class Face(Enum):
+    """Which part of a sample is shown."""
+
+    OUTPUT = auto()
+    TRANSCRIPT = auto()
+    CALLS = auto()
+
+
+def of_card(card: Card, face: Face) -> Tile:
     sample = card.sample
-    output = _output(sample.output, sample)
     said = "\n".join(
         filter(None, [sample.error and f"Error: {sample.error}", sample.scorer_output])
     )
     scorer = Document(said, absent=f"No scorer output; the outcome is {sample.outcome}.")
-    if sample.outcome is not Outcome.PASS and scorer.lines:
+    is_failure = sample.outcome is not Outcome.PASS and bool(scorer.lines)
+    if is_failure:
         scorer.place = Place(first_failure(scorer.lines))
-        output.place = pointed_place(scorer.lines, output.lines)
+    if not sample.transcript or (sample.output and face is not Face.TRANSCRIPT):
+        output = _output(sample.output, sample)
+        output.place = pointed_place(scorer.lines, output.lines) if is_failure else None
+    elif face is Face.CALLS and (calls := calls_of(sample.transcript)):
+        output = Document("\n".join(calls))
+    else:
+        output = TranscriptDocument(sample.transcript)
+        output.place = pointed_call(scorer.lines, output.script.calls) if is_failure else None
     return Tile(card, output, scorer)
 
 

@@ -12,7 +12,7 @@ from reviewer.tui.lines import Line
 from reviewer.tui.pane import Pane
 from reviewer.tui.scrolling import Scrolling
 from reviewer.tui.shell import Shell
-from reviewer.tui.tiles import Tile
+from reviewer.tui.tiles import Face, Tile
 
 
 class Viewer(Scrolling):
@@ -24,7 +24,7 @@ class Viewer(Scrolling):
         self.style = style
         self.focus = Focus()
         self._size = (80, 20)
-        self._tiles: dict[Card, Tile] = {}
+        self._tiles: dict[tuple[Card, Face], Tile] = {}
         self._built: tuple[object, Board] | None = None
 
     @property
@@ -63,9 +63,9 @@ class Viewer(Scrolling):
     @property
     def board(self) -> Board:
         shown = self._shown()
-        ingredients = ([card and card.ids for card in shown], self.layout, self.style.is_folded)
+        ingredients = ([card and card.ids for card in shown], self.layout, self._face)
         if not self._built or self._built[0] != ingredients:
-            self._tiles = {c: t for c, t in self._tiles.items() if t.card and c in shown}
+            self._tiles = {known: tile for known, tile in self._tiles.items() if known[0] in shown}
             board = Board(
                 [self._tile(card) for card in shown], self.layout, self.style, self.search
             )
@@ -76,9 +76,15 @@ class Viewer(Scrolling):
     def _tile(self, card: Card | None) -> Tile:
         if card is None:
             return tiles.of_expected(self.reading.left.sample)
-        if card not in self._tiles:
-            self._tiles[card] = tiles.of_card(card)
-        return replace(self._tiles[card], card=card)
+        if (card, self._face) not in self._tiles:
+            self._tiles[card, self._face] = tiles.of_card(card, self._face)
+        return replace(self._tiles[card, self._face], card=card)
+
+    @property
+    def _face(self) -> Face:
+        if self.reading.against is Against.EXPECTED and self.layout is not Layout.SINGLE:
+            return Face.CALLS
+        return Face.TRANSCRIPT if self.style.shows_transcripts else Face.OUTPUT
 
     def rebuild(self) -> None:
         self._built = None
@@ -186,7 +192,32 @@ class Viewer(Scrolling):
         self._restyle(layout=layouts[(layouts.index(self.layout) + 1) % len(layouts)])
         self.shell.say(f"View: {self.layout}")
 
-    @key("z", "Unfold or fold the lines that are alike")
+    @key(
+        "c",
+        "Show the conversation instead of the final output, or go back",
+        "conversation",
+        rank=5,
+        when=lambda v: v.reading.left.sample.transcript and v.reading.left.sample.output,
+    )
+    def toggle_transcripts(self) -> None:
+        if not any(sample.transcript for sample in self.reading.task.samples):
+            raise ReviewerError("The log has no transcript for this task.")
+        if self.reading.against is Against.EXPECTED:
+            self.reading.against = Against.CHOSEN
+        self._restyle(shows_transcripts=not self.style.shows_transcripts)
+
+    @key(
+        "=",
+        "Go to where the samples first part: in transcripts, the first call that differs",
+        "parting",
+        rank=6,
+        when=lambda v: v.reading.left.sample.transcript,
+    )
+    def show_parting(self) -> None:
+        if not [pane for pane in self.board.outputs if pane.show_parting()]:
+            raise ReviewerError("The samples on screen do not part.")
+
+    @key("z", "Unfold or fold long results and the lines that are alike")
     def toggle_folds(self) -> None:
         self._restyle(is_folded=not self.style.is_folded)
 

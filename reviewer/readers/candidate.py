@@ -1,0 +1,70 @@
+"""A file or folder that may be a log, as the readers see it."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain, islice
+
+from reviewer.model.logs import Log
+from reviewer.model.samples import Attempt
+from reviewer.readers import json_records
+from reviewer.readers.files import LogFile
+from reviewer.readers.values import Record
+from reviewer.text import storable
+
+Records = Iterator[tuple[int, Record]]
+"""Records, each with the line on which it starts."""
+
+
+class Candidate(LogFile):
+    """Parses JSON once, however many readers look at it."""
+
+    @cached_property
+    def is_json(self) -> bool:
+        text = self.head.decode(json_records.encoding_of(self), errors="ignore")
+        if "json" in self.suffix or self.suffix in (".csv", ".tsv"):
+            return "json" in self.suffix and bool(self.head)
+        return text.lstrip("\ufeff \t\r\n")[:1] in ("{", "[")
+
+    @cached_property
+    def _peeked(self) -> tuple[list[tuple[int, Record]], Records]:
+        records = json_records.records(self) if self.is_json else iter(())
+        return list(islice(records, 1)), records
+
+    @property
+    def first(self) -> Record:
+        """The object on the first line or first in the list, or the only one; else empty."""
+        return next((record for _, record in self._peeked[0]), {})
+
+    def records(self) -> Records:
+        """Yield every record, the first included. Call it once."""
+        return chain(*self._peeked)
+
+    def log(
+        self,
+        attempts: Iterable[Attempt],
+        notes: list[str],
+        *,
+        run: str | None = None,
+        first: object = None,
+        lineage: str | None = None,
+        version: str = "",
+        sha256: str | None = None,
+    ) -> Log:
+        """Describe this log. With no `run`, it is named from its stem and its `first` sample.
+
+        That lets the file grow, and makes another file of the same name another run. A folder
+        must give the `sha256` of something that stands for it.
+        """
+        digest = hashlib.sha256(json.dumps(first, sort_keys=True).encode()).hexdigest()
+        return Log(
+            path=None if self.is_piped else self.path,
+            sha256=sha256 or self.sha256,
+            run=storable(run or f"{self.stem}-{digest[:6]}").replace("@", "-"),
+            run_is_derived=not run,
+            lineage=lineage,
+            version=version,
+            attempts=attempts,
+            notes=notes,
+        )

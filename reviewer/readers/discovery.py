@@ -1,0 +1,169 @@
+"""From the paths that a user gives to the logs in them."""
+
+import codecs
+import os
+import shutil
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from pydantic import ValidationError
+
+from reviewer.errors import ReviewerError
+from reviewer.model.logs import ImportOptions, Log
+from reviewer.model.samples import Attempt
+from reviewer.readers import csv_records, harnesses, sqlite_records, table
+from reviewer.readers.candidate import Candidate, Records
+from reviewer.readers.files import NotALogError, no_samples
+from reviewer.text import listing
+
+_TABLES: dict[str, Callable[[Candidate, ImportOptions], Records]] = {
+    "json": lambda candidate, _: candidate.records(),
+    "csv": csv_records.records,
+    "sqlite": sqlite_records.records,
+}
+_ALIASES = {"jsonl": "json", "native": "json", "tsv": "csv"}
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".eval", ".csv", ".tsv", ".db", ".sqlite", ".sqlite3")
+_TOOLING = ("node_modules", "__pycache__")
+
+
+class Discovery:
+    def __init__(self, options: ImportOptions) -> None:
+        self._options = options
+        self._format = _ALIASES.get(options.format or "", options.format)
+        if self._format and self._format not in (formats := [*harnesses.NAMES, *_TABLES]):
+            raise ReviewerError(f"--format must be one of {listing([*formats, *_ALIASES], 30)}.")
+        try:
+            "".encode(codecs.lookup(options.encoding or "utf-8").name)
+        except LookupError:
+            raise ReviewerError(f"--encoding {options.encoding} is unknown. Try cp1252.") from None
+        self._passed_over: dict[str, list[str]] = defaultdict(list)
+        self._visited: set[Path] = set()
+
+    @property
+    def notes(self) -> list[str]:
+        reasons = self._passed_over.items()
+        return [f"Passed over {listing(paths, 20)}: {reason}." for reason, paths in reasons]
+
+    def logs(self, paths: Sequence[Path]) -> Iterator[tuple[Candidate, Log]]:
+        """Read each log to its end before asking for the next."""
+        for path in paths:
+            if not path.is_dir():
+                with self._candidate(path) as candidate:
+                    yield candidate, self._open(candidate, self._format_of(candidate))
+                continue
+            self._visited.clear()
+            found = self._search(path)
+            if not (first := next(found, None)):
+                raise ReviewerError(
+                    " ".join([f"{path} holds no log that can be read.", *self.notes])
+                )
+            yield from chain([first], found)
+
+    @contextmanager
+    def _candidate(self, path: Path) -> Iterator[Candidate]:
+        """A pipe can be read only once, so it is copied to a file."""
+        if str(path) != "-" and not path.is_fifo():
+            yield Candidate(path, self._options.encoding)
+            return
+        with NamedTemporaryFile(prefix="reviewer-") as copy:
+            with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as pipe:
+                shutil.copyfileobj(pipe, copy)
+            copy.flush()
+            yield Candidate(Path(copy.name), self._options.encoding, is_piped=True)
+
+    def _search(self, path: Path) -> Iterator[tuple[Candidate, Log]]:
+        if (real := Path(os.path.realpath(path))) in self._visited:
+            return
+        self._visited.add(real)
+        candidate = Candidate(path, self._options.encoding)
+        try:
+            if name := self._format_in_folder(candidate):
+                yield candidate, self._open(candidate, name, is_sought=True)
+                return
+            children = sorted(path.iterdir())
+        except NotALogError as error:
+            self._passed_over[error.reason].append(str(path))
+            return
+        except PermissionError as error:
+            raise ReviewerError(f"{path} cannot be read. Check its permissions.") from error
+        for child in children:
+            if not child.name.startswith(".") and child.name not in _TOOLING:
+                yield from self._search(child)
+
+    def _format_in_folder(self, candidate: Candidate) -> str | None:
+        if candidate.path.is_dir():
+            return self._harness_of(candidate)
+        if not candidate.path.is_file() or candidate.suffix not in _SUFFIXES:
+            raise NotALogError(candidate, "not a kind of file that holds samples", "")
+        try:
+            return self._format_of(candidate)
+        except NotALogError:
+            raise
+        except ReviewerError as error:
+            # Only its first record has been read, so this may be any other program's file.
+            cause = str(error).removeprefix(str(candidate)).lstrip(":").strip().rstrip(".")
+            raise NotALogError(
+                candidate, f"line {cause}" if cause[0].isdigit() else cause, ""
+            ) from error
+
+    def _harness_of(self, candidate: Candidate) -> str | None:
+        if self._format in _TABLES or self._options.mapping or self._options.each:
+            return None
+        names = [self._format] if self._format else harnesses.NAMES
+        return next((name for name in names if harnesses.load(name).recognises(candidate)), None)
+
+    def _format_of(self, candidate: Candidate) -> str:
+        if candidate.head.startswith(b"version https://git-lfs"):
+            raise NotALogError(candidate, "it is a Git LFS pointer", "Run `git lfs pull`.")
+        if not candidate.head.strip():
+            raise no_samples(candidate)
+        if self._format in _TABLES:
+            return self._format
+        if name := self._harness_of(candidate):
+            return name
+        if self._format:
+            raise NotALogError(candidate, f"not a log of {self._format}", "Leave --format out.")
+        if sqlite_records.is_database(candidate):
+            return "sqlite"
+        if candidate.head.startswith(b"PK\x03\x04"):
+            raise NotALogError(candidate, "a zip or a workbook", "Unpack it, or save it as CSV.")
+        return "json" if candidate.first or candidate.is_json else "csv"
+
+    def _open(self, candidate: Candidate, name: str, *, is_sought: bool = False) -> Log:
+        if name != "sqlite" and not is_sought and (self._options.table or self._options.query):
+            raise ReviewerError(
+                f"{candidate} is no SQLite database. Leave --table and --query out."
+            )
+        if name in _TABLES:
+            records = _TABLES[name](candidate, self._options)
+            return table.read(candidate, records, self._options, is_sought=is_sought)
+        with _explaining(candidate, name):
+            log = harnesses.load(name).read(candidate, self._options)
+        attempts = _explained(log.attempts, candidate, name)
+        if not (first := list(islice(attempts, 1))):
+            raise no_samples(candidate)
+        return replace(log, attempts=chain(first, attempts))
+
+
+def _explained(attempts: Iterable[Attempt], candidate: Candidate, name: str) -> Iterator[Attempt]:
+    with _explaining(candidate, name):
+        yield from attempts
+
+
+@contextmanager
+def _explaining(candidate: Candidate, name: str) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        raise ReviewerError(
+            f"{candidate} looks like a log of {name}, but in {error.title.lstrip('_')} {place}: "
+            f"{fault['msg'].lower()}. Mend it, or read it as a table with --map."
+        ) from error

@@ -1,0 +1,29 @@
+"""One module for each harness's logs. None of the harnesses is a dependency."""
+
+from importlib import import_module
+from typing import Protocol, cast
+
+from reviewer.model.logs import ImportOptions, Log
+from reviewer.readers.candidate import Candidate
+
+NAMES = (
+    "inspect",
+    "harbor",
+    "promptfoo",
+    "tau-bench",
+    "tau2-bench",
+    "evalplus",
+    "lm-eval",
+    "skill-creator",
+)
+
+
+class Harness(Protocol):
+    def recognises(self, candidate: Candidate) -> bool:
+        """Judge a file or a folder by its content. A folder that is claimed is not searched."""
+
+    def read(self, candidate: Candidate, options: ImportOptions) -> Log: ...
+
+
+def load(name: str) -> Harness:
+    return cast(Harness, import_module(f"{__name__}.{name.replace('-', '_')}"))
