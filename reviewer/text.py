@@ -16,12 +16,17 @@ _DIGITS = re.compile(r"[0-9]+")
 
 
 def safe(text: str) -> str:
-    """Return `text` as it read in a terminal, with nothing left that a terminal would obey."""
+    """Drop colour codes, and spell out whatever else a terminal would obey."""
     if "\x1b" in text:
         text = _ESCAPE_SEQUENCE.sub("", text)
-    if "\r" in text:
-        text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
-    return _UNPRINTABLE.sub(_spell_out, text)
+    return _UNPRINTABLE.sub(_spell_out, text.replace("\r\n", "\n"))
+
+
+def overwritten(text: str) -> str:
+    """Let carriage returns do what they did in a terminal, where progress bars redraw a line."""
+    if "\r" not in text:
+        return text
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
 
 
 def one_line(text: str) -> str:

@@ -93,7 +93,7 @@ async def test_a_contradiction_asks_for_a_note(open_app, reviewer):
 
 async def test_notes_undo_and_redo(open_app, reviewer):
     async with open_app("a-delay") as app:
-        await app.press("w", *"quite odd", "enter", "x", "u")
+        await app.press("w", *"quite", "alt+x", *" odd", "enter", "x", "u")
         assert app.lines[0].startswith(" a-delay")
         assert "first: quite odd" in app.text
         assert reviewer.json("decisions") == []
@@ -122,7 +122,7 @@ async def test_reopening_returns_to_the_same_task(open_app):
 
 async def test_a_stale_decision_returns_to_the_queue(open_app, reviewer):
     reviewer("decide", "a-delay", "shared")
-    reviewer("import", write_log(samples("a-delay", "fffff")))
+    reviewer("import", write_log(samples("a-delay", "fffff")), "--replace")
     async with open_app() as app:
         assert "stale zeroable" in app.line("▸a-delay")
         assert "decided 0 of 3" in app.text

@@ -127,6 +127,24 @@ async def test_text_from_logs_stays_text(open_app, reviewer):
         assert "xs[i] list[int] [/b]" in app.text
 
 
+async def test_differences_that_do_not_show_are_shown(open_app, reviewer):
+    rows = samples("end", "f", run="w", output="42\n", expected="42")
+    rows += samples("space", "f", run="w", output="a ", expected="a")
+    reviewer("import", write_log(rows, "w.jsonl"))
+    async with open_app("end", pin="w") as app:
+        assert "does not show: '42\\n' and '42'" in app.words
+        await app.press("J")
+        assert "a·" in app.text
+
+
+async def test_equal_outputs_with_other_evidence_stay_apart(open_app, reviewer):
+    rows = samples("same", "ff", run="w", output="same")
+    rows[1]["scorer_output"] += "\nand the disk is full"
+    reviewer("import", write_log(rows, "w.jsonl"))
+    async with open_app("same", pin="w") as app:
+        assert "the disk is full" in app.text
+
+
 async def test_huge_samples_open_and_say_what_is_cut(open_app, reviewer):
     rows = samples("huge", "f" * 200, run="huge")
     rows[0]["output"], rows[1]["output"] = "x" * 1_000_000, "line\n" * 20_000

@@ -135,9 +135,9 @@ def test_the_sessions_restore_the_database(reviewer):
     reviewer("decide", "a", "shared", "--cause", "slip", "--pin", "own")
     before = reviewer.json("decisions")
     Path("runs.db").unlink()
-    assert "reviewer import own.jsonl --arm x" in reviewer.refused("decisions")
+    assert "reviewer import own.jsonl --run own-" in reviewer.refused("decisions")
     reviewer("import", "log.jsonl")
-    assert "reviewer import own.jsonl --arm x" in reviewer("runs").err
+    assert reviewer("runs").err.endswith(" --arm x\n")
     reviewer("import", "own.jsonl", "--arm", "x")
     assert reviewer.json("decisions") == before
     assert str(Path.cwd()) not in "".join(session_lines())

@@ -83,10 +83,33 @@ def test_changed_content_needs_replace_and_makes_decisions_stale(reviewer, numbe
 
 def test_replace_drops_what_the_file_no_longer_has(reviewer):
     reviewer("import", write_log(suite()))
-    reviewer("import", write_log(samples("tight", "ff")))
+    assert "keeps 14 samples" in reviewer("import", write_log(samples("tight", "ff"))).err
     assert reviewer.total() == (7, 9, 0)
     reviewer("import", "log.jsonl", "--replace")
     assert reviewer.total() == (0, 2, 0)
+
+
+def test_an_overwritten_file_does_not_mix_with_its_old_self(reviewer):
+    reviewer("import", write_log(samples("a", "f") + samples("b", "f")))
+    assert "lost and gained" in reviewer.refused(
+        "import", write_log(samples("a", "f") + samples("c", "p"))
+    )
+
+
+def test_an_edit_to_the_first_row_needs_replace_too(reviewer):
+    reviewer("import", write_log(samples("a", "ffff", run=None)))
+    assert "--replace" in reviewer.refused("import", write_log(samples("a", "pfff", run=None)))
+    assert "new run" in reviewer("import", write_log(samples("a", "pppp", run=None))).err
+
+
+def test_replace_mends_an_import_with_the_wrong_flags(reviewer):
+    reviewer("import", write_log(samples("a", "pf", variant="x")))
+    assert (
+        "also imported into r@default"
+        in reviewer("import", "log.jsonl", "--map", "arm=variant").err
+    )
+    reviewer("import", "log.jsonl", "--map", "arm=variant", "--replace")
+    assert reviewer.counts() == {"r@x": (1, 1, 0)}
 
 
 def test_replace_finds_its_run_when_the_first_row_changed(reviewer):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from reviewer.diff.align import Fold, Row, align, changed_words, fold, nearest
 from reviewer.diff.lines import display_lines
 from reviewer.diff.pointers import first_failure, pointed_place
-from reviewer.text import one_line, safe
+from reviewer.text import one_line, overwritten, safe
 from reviewer.tui.lines import Span, breaks, cells, fit, width_of
 
 nasty = st.text(st.sampled_from("\x1b[]52;c\x07\x9b\x00\r\n\t\u202e\ud800\\m1 a漢é"), max_size=30)
@@ -21,7 +21,9 @@ def test_nothing_that_a_terminal_obeys_survives(text):
 
 
 def test_scorer_output_reads_as_it_did_in_a_terminal():
-    assert safe("\x1b[31mFAIL\x1b[0m xs[i]\r\n10%\r100%\n\x1bc") == "FAIL xs[i]\n100%\n\\x1bc"
+    said = "\x1b[31mFAIL\x1b[0m xs[i]\r\n10%\r100%\n\x1bc"
+    assert safe(overwritten(said)) == "FAIL xs[i]\n100%\n\\x1bc"
+    assert safe("a sample\rkeeps all") == "a sample\\rkeeps all"
 
 
 @given(nasty, st.integers(0, 20))

@@ -40,7 +40,8 @@ def label(
         raise click.UsageError("Give either --cause NAME or --clear.")
     opened = OpenTask(workspace, workspace.pin(pin), task)
     chosen = opened.failures if samples is None else opened.numbered(samples)
-    say(f"Recorded {history.describe(opened.label(chosen, cause))}.")
+    say(history.confirm(opened.label(chosen, cause)))
+    tell(*filter(None, [opened.doubt]))
 
 
 @click.command()
@@ -74,7 +75,7 @@ def decide(
 @options.with_workspace
 def note(workspace: Workspace, task: str, text: str, pin: str | None) -> None:
     """Write your note on a task. An empty one removes it."""
-    say(f"Recorded {history.describe(OpenTask(workspace, workspace.pin(pin), task).note(text))}.")
+    say(history.confirm(OpenTask(workspace, workspace.pin(pin), task).note(text)))
 
 
 @click.command()

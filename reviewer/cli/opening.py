@@ -50,8 +50,7 @@ def open_app(
         raise ReviewerError(_NO_TERMINAL)
     logs = [path for path in paths if not Workspace.is_database(path)]
     databases = [path for path in paths if path not in logs]
-    is_named = click.get_current_context().get_parameter_source("db") is ParameterSource.COMMANDLINE
-    if len({*databases, *[place.database] * is_named}) > 1:
+    if len({*databases, *[place.database] * _is_given("db")}) > 1:
         raise ReviewerError("The app opens one database at a time. Name only one.")
     database = databases[0] if databases else place.database
     imported: list[Pin] = []
@@ -67,12 +66,18 @@ def open_app(
         _run(workspace, [workspace.pin(pin)] if pin else imported, task, epsilon, notice)
 
 
+def _is_given(option: str) -> bool:
+    source = click.get_current_context().get_parameter_source(option)
+    return source is ParameterSource.COMMANDLINE
+
+
 def _run(
     workspace: Workspace, pins: list[Pin], task: str | None, epsilon: Fraction, notice: str
 ) -> None:
-    from reviewer.review.places import starting_place
+    from reviewer.review.places import last_epsilon, starting_place
     from reviewer.tui.terminal import run
 
+    epsilon = epsilon if _is_given("epsilon") else last_epsilon(workspace)
     run(workspace, starting_place(workspace, pins, task), epsilon, notice)
 
 

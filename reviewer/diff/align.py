@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import accumulate, groupby, zip_longest
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Prefix
 
 LONGEST_COMPARED = 2_000
 """Characters of a line that are compared word by word."""
@@ -40,12 +40,8 @@ def align(left: Sequence[str], right: Sequence[str]) -> list[Row]:
         rows += _pair_up(left, right, range(i, block.a), range(j, block.b))
         i, j = block.a + block.size, block.b + block.size
         matched = zip(range(block.a, i), range(block.b, j), strict=True)
-        rows += (Row(a, b, not _same(left[a], right[b])) for a, b in matched)
+        rows += (Row(a, b, left[a] != right[b]) for a, b in matched)
     return rows + _pair_up(left, right, range(i, len(left)), range(j, len(right)))
-
-
-def _same(left: str, right: str) -> bool:
-    return left.rstrip() == right.rstrip()
 
 
 def _numbered(left: Sequence[str], right: Sequence[str]) -> tuple[list[int], list[int]]:
@@ -137,6 +133,12 @@ def fold(
 
 def _around(indexes: Iterable[int]) -> set[int]:
     return {index + step for index in indexes for step in range(-_CONTEXT, _CONTEXT + 1)}
+
+
+def first_difference(left: str, right: str) -> tuple[str, str]:
+    """Quote both texts where they first differ, so that line ends and tabs can be seen."""
+    at = Prefix.similarity(left, right)
+    return repr(left[max(at - 8, 0) : at + 8]), repr(right[max(at - 8, 0) : at + 8])
 
 
 def nearest(text: str, others: Sequence[str]) -> int:

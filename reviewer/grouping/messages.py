@@ -17,3 +17,10 @@ def gist(sample: Sample) -> str:
     if "panicked at" in lines[index] and index + 1 < len(lines):
         index += 1
     return " ".join(_PLACE.sub("", lines[index][:300]).split())
+
+
+_NOISE = re.compile(r"/tmp/[^/\s]+|0x[0-9a-f]{6,}|\d+(\.\d+)? ?m?s\b")
+
+
+def without_noise(text: str) -> str:
+    return _NOISE.sub("_", text)

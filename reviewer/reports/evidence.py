@@ -7,7 +7,7 @@ from reviewer.diff.transcripts import work_of
 from reviewer.model.samples import Outcome, Sample
 from reviewer.review.reading import alike_sets
 from reviewer.review.tasks import OpenTask
-from reviewer.text import fenced, one_line
+from reviewer.text import fenced, one_line, overwritten
 
 
 def as_json(task: OpenTask) -> dict[str, Any]:
@@ -82,7 +82,7 @@ def _samples(alike: list[Sample], cause: str | None) -> list[str]:
         parts.append(f"Cause: {inline(cause)}")
     parts.append(fenced(work) if (work := work_of(sample)) else "No output was recorded.")
     if sample.scorer_output:
-        parts.append(f"Scorer output:\n\n{fenced(sample.scorer_output)}")
+        parts.append(f"Scorer output:\n\n{fenced(overwritten(sample.scorer_output))}")
     if sample.error:
         parts.append(f"Error:\n\n{fenced(sample.error)}")
     return parts

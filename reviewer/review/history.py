@@ -68,6 +68,10 @@ def _take_back(workspace: Workspace, event: Event) -> None:
     workspace.journal.record(Undone(replaces=(event.id,), run=run, arm=arm, task=task))
 
 
+def confirm(event: Event) -> str:
+    return f"Done {describe(event)}."
+
+
 def describe(event: Event) -> str:
     """Name an action, to follow a word such as "Undid"."""
     match event:
@@ -75,10 +79,10 @@ def describe(event: Event) -> str:
             return f"deciding {event.task} {event.confirmation.decision}"
         case Labelled():
             samples = f"{count(len(event.labels), 'sample')} of {event.task}"
-            causes = listing(dict.fromkeys(filter(None, event.labels.values())), 3)
-            return f"labelling {samples} {causes}" if causes else f"unlabelling {samples}"
+            causes = listing(map(repr, dict.fromkeys(filter(None, event.labels.values()))), 3)
+            return f"labelling {samples} as {causes}" if causes else f"unlabelling {samples}"
         case Noted():
-            return f"the note on {event.task}"
+            return f"writing a note on {event.task}"
         case Linked():
             return f"linking {event.task} to {event.rule}"
         case Unlinked():

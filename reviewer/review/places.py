@@ -1,9 +1,11 @@
 """Where a reviewer left off."""
 
 import json
+from fractions import Fraction
 from typing import NamedTuple
 
 from reviewer.model.samples import Pin
+from reviewer.model.screening import DEFAULT_EPSILON
 from reviewer.review.tasks import OpenTask
 from reviewer.review.workspace import Workspace
 from reviewer.store import samples
@@ -19,6 +21,15 @@ class Bookmark(NamedTuple):
 def save(workspace: Workspace, bookmark: Bookmark) -> None:
     key = json.dumps([workspace.reviewer, *bookmark.pin])
     workspace.remember("place", key, {"task": bookmark.task, "is_reading": bookmark.is_reading})
+
+
+def save_epsilon(workspace: Workspace, epsilon: Fraction) -> None:
+    workspace.remember("epsilon", workspace.reviewer, str(epsilon))
+
+
+def last_epsilon(workspace: Workspace) -> Fraction:
+    saved = workspace.recall("epsilon")
+    return Fraction(saved.get(workspace.reviewer, DEFAULT_EPSILON)) if saved else DEFAULT_EPSILON
 
 
 def starting_place(workspace: Workspace, pins: list[Pin], task: str | None = None) -> Bookmark:

@@ -9,7 +9,7 @@ from functools import cached_property
 from reviewer.diff.align import nearest
 from reviewer.diff.transcripts import calls_of, work_of
 from reviewer.errors import ReviewerError
-from reviewer.grouping.messages import gist
+from reviewer.grouping.messages import gist, without_noise
 from reviewer.model.samples import Outcome, Sample
 from reviewer.review.tasks import OpenTask
 from reviewer.text import shorten
@@ -19,7 +19,7 @@ def alike_sets(samples: Iterable[Sample], causes: Mapping[str, str]) -> list[lis
     """Collapse samples that did the same thing, with the same result and the same label."""
     sets: dict[object, list[Sample]] = defaultdict(list)
     for sample in samples:
-        result = gist(sample) if sample.output else sample.scorer_output
+        result = without_noise(sample.scorer_output)
         key = (
             sample.outcome,
             sample.prompt,
@@ -86,9 +86,9 @@ class Against(Enum):
 
 
 class Reading:
-    def __init__(self, task: OpenTask) -> None:
+    def __init__(self, task: OpenTask, seen: set[str]) -> None:
         self.task = task
-        self.seen: set[str] = set()
+        self.seen = seen
         self.selected: set[str] = set()
         self._arrange()
         self.left = self.cards[0]

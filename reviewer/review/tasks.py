@@ -158,6 +158,20 @@ class OpenTask:
         causes = {**self.my_causes, **self._spelt(labels)}
         return contradiction(confirmation, [causes.get(sample.id) for sample in self.failures])
 
+    @property
+    def doubt(self) -> str | None:
+        """A warning, where the caller's labels have come to contradict their decision."""
+        decided = self.review.decision_of(self.workspace.reviewer)
+        if (
+            decided
+            and not self.my_note
+            and (reason := self.contradiction(decided.confirmation, {}))
+        ):
+            return (
+                f"You found it {decided.confirmation}, but {reason}. Decide again, or add a note."
+            )
+        return None
+
     def decide(
         self,
         confirmation: Confirmation,

@@ -1,6 +1,7 @@
 """The parts of a file that can be a rule: all of it, a Markdown section, or some lines."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -37,7 +38,10 @@ def whole(path: str, content: str) -> Passage:
 
 
 def sections(path: str, content: str) -> list[Passage]:
-    """Return each section with its subsections. A repeated heading is named `Parent > Heading`."""
+    """Return each section with its subsections.
+
+    A repeated heading is named `Parent > Heading`, and after that numbered.
+    """
     # Front matter is blanked, or its closing `---` would make a heading of the line above.
     tokens = _parser.parse(_FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), content))
     headings = [
@@ -48,10 +52,14 @@ def sections(path: str, content: str) -> list[Passage]:
     titles = [title for _, _, title in headings]
     lines = content.split("\n")
     found = []
+    seen: Counter[str] = Counter()
     for index, (start, level, title) in enumerate(headings):
         end = next((line for line, tag, _ in headings[index + 1 :] if tag <= level), len(lines))
         parent = next((t for _, tag, t in reversed(headings[:index]) if tag < level), None)
         heading = f"{parent} > {title}" if parent and titles.count(title) > 1 else title
+        seen[heading] += 1
+        if seen[heading] > 1:
+            heading += f" ({seen[heading]})"
         if title:
             text = "\n".join(lines[start:end]).rstrip()
             found.append(Passage(path, text, heading, first_line=start + 1))

@@ -25,6 +25,13 @@ def ensure(db: Database, pin: Pin) -> int:
     return arm_id
 
 
+def drop_if_empty(db: Database, arm_id: int) -> bool:
+    if is_empty := not db.value("SELECT 1 FROM tasks WHERE arm_id = ?", [arm_id]):
+        db.execute("DELETE FROM sources WHERE arm_id = ?", [arm_id])
+        db.execute("DELETE FROM arms WHERE id = ?", [arm_id])
+    return is_empty
+
+
 def pins(db: Database) -> list[Pin]:
     found = map(Pin._make, db.execute("SELECT run, arm FROM arms"))
     return sorted(found, key=lambda pin: (natural_key(pin.run), natural_key(pin.arm), pin))

@@ -1,6 +1,6 @@
 """Samples as rows: how they are told apart, numbered and summed up. No SQL."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from typing import NamedTuple
@@ -55,20 +55,6 @@ class Numbered(NamedTuple):
 
 def _joined(hashes: Iterable[bytes | None]) -> bytes:
     return b"|".join([digest or b"" for digest in hashes])
-
-
-def pair_off(stored: list[Row], incoming: list[Row]) -> tuple[list[tuple[Row, Row]], list[Row]]:
-    """Match each incoming row with a stored one of equal content. Return pairs and the rest."""
-    waiting: dict[Content, list[Row]] = defaultdict(list)
-    for row in reversed(stored):
-        waiting[row.content].append(row)
-    pairs, new = [], []
-    for row in incoming:
-        if twins := waiting.get(row.content):
-            pairs.append((twins.pop(), row))
-        else:
-            new.append(row)
-    return pairs, new
 
 
 def number(rows: list[Row], source_order: Mapping[int, object]) -> list[Numbered]:

@@ -1,7 +1,7 @@
 """Reading and writing the samples of one task."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -72,13 +72,28 @@ def drop_unused_texts(db: Database) -> None:
 class TaskWriter:
     """Stores tasks of one arm whole, with their summaries. Call `flush` after the last."""
 
-    def __init__(self, db: Database, arm_id: int, source_order: Mapping[int, object]) -> None:
+    def __init__(self, db: Database, arm_id: int) -> None:
         self._db = db
         self._arm_id = arm_id
-        self._source_order = source_order
+        self._is_new = not db.value("SELECT 1 FROM tasks WHERE arm_id = ?", [arm_id])
+        sources = db.execute("SELECT id, name, sha256 FROM sources WHERE arm_id = ?", [arm_id])
+        self._source_order = {source: (natural_key(name), sha) for source, name, sha in sources}
         self._pending: list[tuple[object, ...]] = []
 
-    def rows(self, task: str) -> list[Row]:
+    def tasks(self) -> list[str]:
+        return self._db.column("SELECT task FROM tasks WHERE arm_id = ?", [self._arm_id])
+
+    def change(self, task: str, change: Callable[[list[Row]], list[Row]]) -> None:
+        """Replace a task's rows by a function of them. Call it at most once for each task."""
+        stored = [] if self._is_new else self._rows(task)
+        changed = change(stored)
+        if stored and set(changed) != set(stored):
+            self._delete(task)
+        elif stored:
+            return
+        self._insert(task, changed)
+
+    def _rows(self, task: str) -> list[Row]:
         found = self._db.execute(
             f"SELECT source_id, position, {CONTENT_COLUMNS} FROM samples "
             "WHERE task_id = (SELECT id FROM tasks WHERE arm_id = ? AND task = ?) ORDER BY number",
@@ -86,9 +101,7 @@ class TaskWriter:
         )
         return [Row(row[0], row[1], Content._make(row[2:])) for row in found]
 
-    def write(self, task: str, task_rows: list[Row], *, is_new: bool = False) -> None:
-        if not is_new:
-            self._delete(task)
+    def _insert(self, task: str, task_rows: list[Row]) -> None:
         if not task_rows:
             return
         numbered = rows.number(task_rows, self._source_order)

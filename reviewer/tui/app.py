@@ -1,5 +1,6 @@
 """The Textual app: it hands input to the shell, and paints what the shell draws."""
 
+import os
 import subprocess
 import threading
 from collections.abc import Callable
@@ -86,6 +87,8 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
         """Take input here, in order, rather than through the queues of focused widgets."""
         shell = self.shell
         match event:
+            case events.Key(key=name) if name.startswith("alt+") and shell.is_typing:
+                pass  # taken as esc and a key, it could drop the text and decide the task
             case events.Key():
                 for name in _key_names(event):
                     self._handle(partial(shell.press, name))
@@ -129,10 +132,12 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
 
     def run_outside(self, command: str, text: str | None = None) -> None:
         """Give the terminal to a shell command of the user's, such as their pager."""
+        # With the F that git sets, less would quit at once on a short text.
+        environment = os.environ | {"LESS": f"{os.environ.get('LESS', '')} -+F"}
         try:
             with self.suspend():
                 data = None if text is None else text.encode()
-                status = subprocess.run(command, shell=True, input=data).returncode
+                status = subprocess.run(command, shell=True, input=data, env=environment).returncode
         except SuspendNotSupported as error:
             raise ReviewerError("This terminal cannot be lent to another program.") from error
         self.canvas.refresh()

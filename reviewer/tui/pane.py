@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from reviewer.diff.align import Fold, Row, align, fold
+from reviewer.diff.align import Fold, Row, align, first_difference, fold
 from reviewer.diff.sections import align_sections
 from reviewer.text import count
 from reviewer.tui.document import Document
@@ -148,11 +148,21 @@ class Pane:
     def needs(self, width: int, most: int) -> int:
         """Return the height that would show everything, up to a limit."""
         self._resize(width)
-        return max(len(list(islice(self._lines_from((0, 0)), max(most, 0)))), 1)
+        lines = list(islice(self._lines_from((0, 0)), max(most, 0)))
+        return max(len(lines), 1) + len(self._unseen_difference(width))
+
+    def _unseen_difference(self, width: int) -> list[Line]:
+        """Say so where the texts differ but their lines look the same: exact scorers mind."""
+        left, right = self.documents[0], self.documents[-1]
+        if left.lines != right.lines or left is right or left.text == right.text:
+            return []
+        ours, theirs = first_difference(left.text, right.text)
+        return wrapped(f"They differ where it does not show: {ours} and {theirs}", width, "warning")
 
     def draw(self, width: int, height: int) -> list[Line]:
         self._resize(width)
-        self._height = height = max(height, 0)
+        notice = self._unseen_difference(width)
+        self._height = height = max(height - len(notice), 0)
         if not self._entries:
             return wrapped(self.documents[-1].absent, width, "dim")
         if not self._is_placed:
@@ -162,7 +172,7 @@ class Pane:
         lines = list(islice(self._lines_from(self._top), height))
         if self._sides is Sides.BOTH:
             lines += beside([[], []], split(width, 2), height - len(lines))
-        return lines
+        return notice + lines
 
     def _show_places(self) -> None:
         """Open at the pointed line, with the other side's too if both fit."""

@@ -38,6 +38,9 @@ def paint(
     if search:
         marks += [(*match.span(), "match") for match in search.finditer(text)]
 
+    if row.changed:
+        text = text.rstrip(" ").ljust(len(text), "·")
+
     pointer = "pointer" if place and digits else f"{ground} {'fail' if place else 'dim'}"
     number = f"{index + 1:>{digits}}" if digits else ""
     first = [Span(("▶" if place else " ") + number, pointer), Span(sign, f"{ground} {sign_style}")]

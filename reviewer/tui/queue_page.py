@@ -9,12 +9,12 @@ from reviewer.errors import ReviewerError
 from reviewer.model.samples import Pin
 from reviewer.model.screening import Decision, Screening, parse_epsilon
 from reviewer.model.summaries import Order, QueueView, Standing, TaskSummary
-from reviewer.review import writeback
+from reviewer.review import places, writeback
 from reviewer.review.places import Bookmark
 from reviewer.review.screening import Figures
 from reviewer.tui import queue_table
 from reviewer.tui.keys import key
-from reviewer.tui.lines import Line, Span, cells, fit
+from reviewer.tui.lines import Line, Span, cells, elided, fit
 from reviewer.tui.page import ListPage, Menu, Table
 from reviewer.tui.prompt import Editor, Prompt
 from reviewer.tui.shell import Shell
@@ -42,6 +42,8 @@ class QueuePage(ListPage):
     def __init__(self, shell: Shell, view: QueueView) -> None:
         super().__init__(shell)
         self.view = view
+        self.seen: dict[tuple[Pin, str], set[str]] = {}
+        """The samples of each task that have been on screen in this session."""
         self._longest_name = 0
         self._load()
 
@@ -195,13 +197,14 @@ class QueuePage(ListPage):
     @key("p", "Switch to another run or arm", "pin", rank=1)
     def switch_pin(self) -> None:
         pins = self.shell.workspace.pins()
+        run_width = max(self.shell.width - 36 - max(len(pin.arm) for pin in pins), 14)
 
         def row(pin: Pin) -> list[Span]:
             queue = self.shell.workspace.queue(QueueView(pin, self.view.epsilon))
             figures = Figures(queue.arm, self.view.epsilon)
             decided, total = queue.progress()
             return [
-                *map(Span, (*pin, figures.size, figures.accuracy)),
+                *map(Span, (elided(pin.run, run_width), pin.arm, figures.accuracy)),
                 Span(f"{decided:,} of {total:,}", "pass" if decided == total else ""),
             ]
 
@@ -209,13 +212,14 @@ class QueuePage(ListPage):
             self._switch_to(pins[index])
             self.point_at(self.tasks.next_to_decide())
 
-        table = Table(["Run", "Arm", "Size", "Accuracy", "Decided"], [row(pin) for pin in pins])
+        table = Table(["Run", "Arm", "Accuracy", "Decided"], [row(pin) for pin in pins])
         self.shell.open(Menu(self.shell, "Runs and arms", table, pick, pins.index(self.view.pin)))
 
     @key("e", "Change ε, the margin of the screen", "ε", rank=8)
     def change_epsilon(self) -> None:
         def apply(text: str) -> None:
             self._change(epsilon=parse_epsilon(text.strip()))
+            places.save_epsilon(self.shell.workspace, self.view.epsilon)
 
         editor = Editor(f"{float(self.view.epsilon):g}", is_offer=True)
         self.shell.ask(Prompt("ε, from 0 up to 0.5:", apply, editor))

@@ -1,6 +1,8 @@
 """Picking a rule from a git repository, with a fuzzy finder and a preview."""
 
+import os
 import re
+from glob import escape, glob
 from pathlib import Path
 
 from reviewer.errors import ReviewerError
@@ -33,7 +35,14 @@ def _ask_repository(shell: Shell, task: OpenTask, library: Library) -> None:
         shell.open(picker)
 
     known = [str(clone) for clone in shell.workspace.recall("clone")]
-    shell.ask(Prompt("Folder of the git repository with your rules:", accept, Editor(), known))
+
+    def offer_folders(text: str) -> None:
+        prompt.choices = known + sorted(glob(escape(os.path.expanduser(text)) + "*/"))[:50]
+
+    question = "Folder of the git repository with your rules:"
+    prompt = Prompt(question, accept, Editor(), change=offer_folders)
+    offer_folders("")
+    shell.ask(prompt)
 
 
 def unlink(shell: Shell, task: OpenTask) -> None:

@@ -33,7 +33,7 @@ class Shell:
         self.host = host
         self.pages: list[Page] = []
         self.prompt: Prompt | None = None
-        self.height = 0
+        self.width = self.height = 0
         self._notice = ("", "")
         self._frame: list[Line] = []
         self._saved_place: places.Bookmark | None = None
@@ -41,6 +41,10 @@ class Shell:
     @property
     def page(self) -> Page:
         return self.pages[-1]
+
+    @property
+    def is_typing(self) -> bool:
+        return bool(self.prompt and self.prompt.editor) or self.page.takes_typing
 
     def open(self, page: Page) -> None:
         self.pages.append(page)
@@ -103,7 +107,7 @@ class Shell:
         self.attempt(lambda: self.page.wheel(step, y))
 
     def draw(self, width: int, height: int) -> list[Line]:
-        self.height = height
+        self.width, self.height = width, height
         text, style = self._notice
         below = wrapped(text, width, style)[:_NOTICE_LINES] if text else []
         if self.prompt:

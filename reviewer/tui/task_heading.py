@@ -45,6 +45,8 @@ def standing(task: OpenTask) -> list[Line]:
         share = f"main cause {main.failures} of {task.tally.fails}, could reach {main.best}"
         parts.append([Span(share, "dim")])
     parts += [[Span(f"! {c.finding}: {c.consequence}", "warning")] for c in task.caveats]
+    if task.doubt:
+        parts.insert(1, [Span(f"! {task.doubt}", "warning")])
     notes = [
         [Span(f"{who}: ", "dim"), Span(note)] for who in review.notes if (note := review.note(who))
     ]

@@ -37,7 +37,7 @@ class TaskPage(Page):
         super().__init__(shell)
         self._queue = queue
         self.task = OpenTask(shell.workspace, pin, name)
-        self.reading = Reading(self.task)
+        self.reading = Reading(self.task, queue.seen.setdefault((pin, name), set()))
         earlier = next((page for page in shell.pages if isinstance(page, TaskPage)), None)
         self.viewer: Viewer = Viewer(
             shell, self.reading, earlier.viewer.style if earlier else Style()
@@ -185,7 +185,7 @@ class TaskPage(Page):
             labelled = self.task.label(samples, name.strip() or None)
             self.reading.selected.clear()
             self.reload()
-            self.shell.say(f"Recorded {history.describe(labelled)}.")
+            self.shell.say(history.confirm(labelled))
 
         self._ask_cause(samples, accept)
 
@@ -204,7 +204,7 @@ class TaskPage(Page):
     def note(self) -> None:
         def accept(text: str) -> None:
             if text.strip() != self.task.my_note:
-                self.shell.say(f"Recorded {history.describe(self.task.note(text))}.")
+                self.shell.say(history.confirm(self.task.note(text)))
 
         self.shell.ask(Prompt("Note:", accept, Editor(self.task.my_note)))
 

@@ -8,7 +8,7 @@ from reviewer.diff.pointers import Place, first_failure, pointed_call, pointed_p
 from reviewer.diff.transcripts import calls_of
 from reviewer.model.samples import Outcome, Sample
 from reviewer.review.reading import Card
-from reviewer.text import listing
+from reviewer.text import listing, overwritten
 from reviewer.tui import marks
 from reviewer.tui.document import Document, TranscriptDocument
 from reviewer.tui.lines import Line, Span
@@ -49,7 +49,9 @@ def of_card(card: Card, face: Face) -> Tile:
     said = "\n".join(
         filter(None, [sample.error and f"Error: {sample.error}", sample.scorer_output])
     )
-    scorer = Document(said, absent=f"No scorer output; the outcome is {sample.outcome}.")
+    scorer = Document(
+        overwritten(said), absent=f"No scorer output; the outcome is {sample.outcome}."
+    )
     is_failure = sample.outcome is not Outcome.PASS and bool(scorer.lines)
     if is_failure:
         scorer.place = Place(first_failure(scorer.lines))

@@ -1,0 +1,70 @@
+"""How a log's samples of one task meet the stored ones. No SQL."""
+
+from collections import defaultdict
+from collections.abc import Container
+from dataclasses import dataclass
+
+from reviewer.store.rows import Content, Row
+
+
+class ChangedError(Exception):
+    """An incoming row takes the place of a stored one, and may not."""
+
+    def __init__(self, row: Row) -> None:
+        self.row = row
+
+
+@dataclass
+class Merge:
+    """One arm of one log. The counts add up over its tasks."""
+
+    source: int
+    replaces: bool
+    is_apart: bool
+    """Other sources hold other repeats, even where their samples have the same numbers."""
+    protected: Container[int]
+    """The sources of this same import, which do not replace each other."""
+    added: int = 0
+    removed: int = 0
+    missing: int = 0
+    """Stored samples of this source that the log no longer has, and that were kept."""
+
+    def task(self, stored: list[Row], incoming: list[Row]) -> list[Row]:
+        if not stored:
+            self.added += len(incoming)
+            return incoming
+        # A start time makes equal rows the same sample, whichever file they come from.
+        rivals = [row for row in stored if self._is_rival(row) or row.content.started_at]
+        twins, new = _pair_off(rivals, incoming)
+        slots = {row.content.slot: row for row in new}
+        gone = set()
+        for row in (row for row in stored if self._is_rival(row) and row not in twins):
+            is_own, clash = row.source == self.source, slots.get(row.content.slot)
+            if self.replaces and (is_own or clash):
+                gone.add(row)
+            elif clash:
+                raise ChangedError(clash)
+            else:
+                self.missing += is_own
+        self.added += len(new)
+        self.removed += len(gone)
+        moved = {old: twin for old, twin in twins.items() if old.source == self.source}
+        return [moved.get(row, row) for row in stored if row not in gone] + new
+
+    def _is_rival(self, row: Row) -> bool:
+        is_other_repeat = self.is_apart or (self.replaces and row.source in self.protected)
+        return row.source == self.source or not is_other_repeat
+
+
+def _pair_off(stored: list[Row], incoming: list[Row]) -> tuple[dict[Row, Row], list[Row]]:
+    """Match stored rows to incoming ones of equal content. Return those, and the rest."""
+    waiting: dict[Content, list[Row]] = defaultdict(list)
+    for row in reversed(stored):
+        waiting[row.content].append(row)
+    twins, new = {}, []
+    for row in incoming:
+        if equal := waiting.get(row.content):
+            twins[equal.pop()] = row
+        else:
+            new.append(row)
+    return twins, new

@@ -1,0 +1,107 @@
+"""Which stored log a new one is a version of, and which run a log without a name belongs to."""
+
+import json
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+from reviewer.model.logs import Log
+from reviewer.model.samples import Pin
+from reviewer.store import arms
+from reviewer.store.database import Database
+from reviewer.store.staging import Staging
+from reviewer.text import storable
+
+
+class StoredSource(NamedTuple):
+    """One arm's share of an imported log."""
+
+    id: int
+    arm_id: int
+    name: str
+    path: str | None
+    sha256: str
+    lineage: str | None
+    version: str
+    samples: int
+
+
+_COLUMNS = ", ".join(f"sources.{column}" for column in StoredSource._fields)
+
+
+def of_arm(db: Database, arm_id: int) -> list[StoredSource]:
+    rows = db.execute(f"SELECT {_COLUMNS} FROM sources WHERE arm_id = ?", [arm_id])
+    return list(map(StoredSource._make, rows))
+
+
+class Origin:
+    """A staged log, seen against the sources that are stored."""
+
+    def __init__(self, db: Database, log: Log, staging: Staging) -> None:
+        self._db, self._log, self._staging = db, log, staging
+        home = db.path.resolve().parent
+        self.path = storable(os.path.relpath(log.path.resolve(), home)) if log.path else None
+
+    def known_source(self, staged: Pin, pin: Pin) -> StoredSource | None:
+        """Find the source in an arm that this log is a version or a copy of."""
+        arm_id = arms.find_id(self._db, pin)
+        sources = of_arm(self._db, arm_id) if arm_id else []
+        log, size = self._log, self._staging.tallies[staged].total
+        signs: list[Callable[[StoredSource], object]] = [
+            lambda source: source.sha256 == log.sha256,
+            lambda source: self.path and source.path == self.path,
+            lambda source: self._shared(staged, source) == min(size, source.samples) > 0,
+        ]
+        if log.lineage:
+            signs = [lambda source: source.lineage == log.lineage]
+        return next((source for is_same in signs for source in sources if is_same(source)), None)
+
+    def _shared(self, staged: Pin, source: StoredSource) -> int:
+        return self._staging.rows_shared_with(staged, source.arm_id, source.id)
+
+    def earlier_imports(self) -> list[tuple[Pin, StoredSource]]:
+        """Return wherever this very file went before, the latest first."""
+        rows = self._db.execute(
+            f"SELECT run, arm, {_COLUMNS} FROM sources JOIN arms ON arms.id = arm_id "
+            "WHERE path = ? OR sha256 = ? ORDER BY sources.id DESC",
+            [self.path, self._log.sha256],
+        )
+        return [(Pin(run, arm), StoredSource._make(rest)) for run, arm, *rest in rows]
+
+    def run_name(self, *, is_replacing: bool) -> tuple[str, str | None]:
+        """Keep a file with its earlier self, and apart from another file of the same name.
+
+        Return the run for a log whose own name was made up, and a note if that may surprise.
+        """
+        log = self._log
+        pins = [pin for pin in self._staging.tallies if pin.run == log.run]
+        if not pins or any(self.known_source(pin, pin) for pin in pins):
+            return log.run, None
+        stem = log.run.rpartition("-")[0]
+        earlier = [each for each in self.earlier_imports() if each[0].run.startswith(f"{stem}-")]
+        for pin, source in earlier:
+            staged = Pin(log.run, pin.arm)
+            is_edit = staged in pins and self._shared(staged, source) > source.samples / 2
+            if is_replacing or is_edit or pin.run.startswith(log.run):
+                return pin.run, None
+        if earlier:
+            return log.run, f"{log} is a new run: it is no longer what became {earlier[0][0].run}."
+        if is_replacing or not self._db.value("SELECT 1 FROM arms WHERE run = ?", [log.run]):
+            return log.run, None
+        return f"{log.run}-{log.sha256[:4]}", (
+            f"{log} is not the file that was imported as {log.run}, so it is a run of its own. "
+            "To merge repeats, import them with one --run."
+        )
+
+    def save(self, source: int | None, arm_id: int, flags: list[str], size: int) -> int:
+        """Describe a source as this log, or with None add one. Return its id."""
+        log = self._log
+        values = [storable(log.name), self.path, log.sha256, json.dumps(flags), log.lineage]
+        cursor = self._db.execute(
+            "INSERT INTO sources VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) "
+            "ON CONFLICT (id) DO UPDATE "
+            "SET (name, path, sha256, flags, version, samples) = (?3, ?4, ?5, ?6, ?8, ?9)",
+            [source, arm_id, *values, log.version, size],
+        )
+        assert cursor.lastrowid is not None
+        return source or cursor.lastrowid
