@@ -1,0 +1,211 @@
+"""tau2-bench: one file of tasks and simulations, each scored by several kinds of check."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel
+
+from reviewer.model.logs import ImportOptions, Log
+from reviewer.model.samples import Attempt, Setting
+from reviewer.model.transcripts import Call, Turn, spell_call
+from reviewer.readers.calls import UNEXPLAINED, Calls, expected_text, missing_output
+from reviewer.readers.candidate import Candidate
+from reviewer.readers.messages import as_call, as_turns
+from reviewer.readers.scorers import Scoring
+from reviewer.readers.values import Record, as_id, as_number, as_slot, as_text, dig
+from reviewer.text import one_line
+
+_NORMAL_ENDS = (None, "user_stop", "agent_stop")
+
+
+class _Criteria(BaseModel):
+    actions: list[Record] | None = None
+    communicate_info: list[Any] | None = None
+    reward_basis: list[str] | None = None
+
+    @property
+    def calls(self) -> list[Call]:
+        return [as_call(action) for action in self.actions or ()]
+
+
+class _Task(BaseModel):
+    id: int | str
+    description: Any = None
+    user_scenario: Any = None
+    evaluation_criteria: _Criteria | None = None
+
+
+class _ActionCheck(BaseModel):
+    action: Record
+    action_match: Any = None
+
+
+class _Reward(BaseModel):
+    reward: Any = None
+    reward_basis: list[str] | None = None
+    reward_breakdown: Any = None
+    db_check: Any = None
+    action_checks: list[_ActionCheck] | None = None
+    communicate_checks: list[Record] | None = None
+    env_assertions: list[Record] | None = None
+    nl_assertions: list[Record] | None = None
+
+
+class _Simulation(BaseModel):
+    task_id: int | str
+    trial: Any = None
+    messages: list[Record] | None = None
+    reward_info: _Reward | None = None
+    termination_reason: str | None = None
+    start_time: Any = None
+    end_time: Any = None
+    duration: Any = None
+    agent_cost: Any = None
+    user_cost: Any = None
+    seed: Any = None
+
+
+class _Results(BaseModel):
+    timestamp: Any = None
+    info: Record
+    tasks: list[_Task]
+    simulations: list[_Simulation]
+
+
+def recognises(candidate: Candidate) -> bool:
+    return {"info", "tasks", "simulations"} <= candidate.first.keys()
+
+
+def read(candidate: Candidate, options: ImportOptions) -> Log:
+    results = _Results.model_validate(candidate.first)
+    scoring = Scoring(candidate, options)
+    scoring.choose(["reward"])
+    started = as_id(results.timestamp)
+    domain = as_id(dig(results.info, "environment_info.domain_name")) or "tau2"
+    return candidate.log(
+        _attempts(results, scoring),
+        scoring.notes,
+        run=started and f"{domain}-{started.partition('.')[0]}",
+        first=results.info,
+        lineage=started,
+        # A resumed run keeps its timestamp and gains simulations.
+        version=max((as_id(each.end_time) or "" for each in results.simulations), default=""),
+    )
+
+
+def _attempts(results: _Results, scoring: Scoring) -> Iterator[Attempt]:
+    info = results.info
+    tasks = {str(task.id): task for task in results.tasks}
+    model = as_id(dig(info, "agent_info.llm"))
+    agent = as_id(dig(info, "agent_info.implementation"))
+    setting = Setting(model, as_number(dig(info, "agent_info.llm_args.temperature")))
+    policy = as_text(dig(info, "environment_info.policy"))
+    for simulation in results.simulations:
+        task = tasks.get(str(simulation.task_id)) or _Task(id=simulation.task_id)
+        criteria = task.evaluation_criteria or _Criteria()
+        reward = simulation.reward_info or _Reward()
+        basis = reward.reward_basis or criteria.reward_basis or ["DB", "COMMUNICATE"]
+        if "NL_ASSERTION" in basis and reward.nl_assertions:
+            scoring.judged_by_model("nl_assertions")
+        turns = as_turns(simulation.messages)
+        error = _error(simulation.termination_reason, info)
+        metadata = {
+            "purpose": dig(task.description, "purpose"),
+            "reward_breakdown": reward.reward_breakdown,
+            "termination_reason": simulation.termination_reason,
+            "user_model": dig(info, "user_info.llm"),
+            "user_cost": as_number(simulation.user_cost),
+            "seed": simulation.seed,
+        }
+        yield Attempt(
+            task=as_id(task.id) or "unnamed",
+            outcome=scoring.outcome(reward.reward),
+            arm="/".join(filter(None, (model, agent))) or None,
+            slot=as_slot(simulation.trial),
+            prompt="\n\n".join(_scenario(task.user_scenario)),
+            transcript=[Turn(role="system", text=policy), *turns] if policy and turns else turns,
+            scorer_output="\n".join(_findings(reward, basis, criteria, Calls(turns), error)),
+            expected=expected_text(criteria.calls, map(as_text, criteria.communicate_info or ())),
+            error=error,
+            setting=setting,
+            slice=as_id(dig(info, "environment_info.domain_name")),
+            started_at=as_id(simulation.start_time),
+            cost=as_number(simulation.agent_cost),
+            latency=as_number(simulation.duration),
+            metadata={key: value for key, value in metadata.items() if value is not None},
+        )
+    scoring.finish()
+
+
+def _scenario(value: Any, heading: str = "scenario") -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield from _scenario(part, key)
+    elif value and heading != "domain":
+        yield f"[{heading.replace('_', ' ')}]\n{as_text(value).strip()}"
+
+
+def _error(reason: str | None, info: Record) -> str | None:
+    if reason == "max_steps":
+        limit = as_id(info.get("max_steps"))
+        return f"Hit the step limit of {limit}." if limit else "Hit the step limit."
+    return None if reason in _NORMAL_ENDS else f"Ended early: {reason}."
+
+
+def _findings(
+    reward: _Reward, basis: list[str], criteria: _Criteria, calls: Calls, error: str | None
+) -> list[str]:
+    if reward.reward is None:
+        return []
+    if error and reward.db_check is None:
+        findings = calls.findings(criteria.calls)
+        return [f"Failed with no check run. {error}", *findings, *calls.summary()]
+    unmet = _unmet(reward, criteria, calls)
+    if unmatched := _unmatched(reward):
+        # Where actions do not count, their details would only repeat the database's findings.
+        names = ", ".join(dict.fromkeys(call["name"] for call in unmatched))
+        told = unmet["DB"] if "DB" in basis else []
+        details = [line for line in calls.lacking(unmatched) if line not in told]
+        unmet["ACTION"] = details if "ACTION" in basis else [f"Unmatched actions: {names}"]
+    return [
+        *(line for kind in unmet if kind in basis for line in unmet[kind]),
+        *(f"Not counted: {line}" for kind in unmet if kind not in basis for line in unmet[kind]),
+        *calls.summary(),
+    ]
+
+
+def _unmet(reward: _Reward, criteria: _Criteria, calls: Calls) -> dict[str, list[str]]:
+    """Describe the checks that failed, under the names that `reward_basis` has for them."""
+    is_db_wrong = dig(reward.db_check, "db_match") is False
+    return {
+        "DB": (calls.findings(criteria.calls) or [UNEXPLAINED]) if is_db_wrong else [],
+        "COMMUNICATE": [
+            missing_output(as_text(check.get("info")))
+            for check in _failed(reward.communicate_checks)
+        ],
+        "ENV_ASSERTION": [
+            f"Unmet assertion: {_spell_assertion(check.get('env_assertion'))}"
+            for check in _failed(reward.env_assertions)
+        ],
+        "NL_ASSERTION": [
+            one_line(
+                f"Unmet assertion: {as_text(check.get('nl_assertion'))} "
+                f"The judge: {as_text(check.get('justification'))}"
+            )
+            for check in _failed(reward.nl_assertions)
+        ],
+    }
+
+
+def _unmatched(reward: _Reward) -> list[Call]:
+    return [as_call(check.action) for check in reward.action_checks or () if not check.action_match]
+
+
+def _failed(checks: list[Record] | None) -> list[Record]:
+    return [check for check in checks or () if not check.get("met")]
+
+
+def _spell_assertion(assertion: Any) -> str:
+    call = Call(name=as_text(dig(assertion, "func_name")), arguments=dig(assertion, "arguments"))
+    negation = "not " if dig(assertion, "assert_value") is False else ""
+    return negation + spell_call(call)

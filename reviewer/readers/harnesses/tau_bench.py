@@ -1,0 +1,125 @@
+"""tau-bench: a list of trials. Its scorer leaves only a hash, so the calls are compared here."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from pydantic import BaseModel
+
+from reviewer.model.logs import ImportOptions, Log
+from reviewer.model.samples import Attempt, Outcome, Setting
+from reviewer.model.transcripts import Call, Turn
+from reviewer.readers.calls import UNEXPLAINED, Calls, expected_text, missing_output
+from reviewer.readers.candidate import Candidate
+from reviewer.readers.messages import as_call, as_turns
+from reviewer.readers.scorers import Scoring
+from reviewer.readers.values import Record, as_id, as_number, as_slot, as_text, dig
+
+_FILE_NAME = re.compile(
+    r"(?P<agent>tool-calling|act|react|few-shot)-(?P<model>.+)-(?P<temperature>\d+\.\d+)_range_"
+)
+_TOOL_OUTPUT = "API output: "
+
+
+class _Task(BaseModel):
+    instruction: Any = None
+    actions: list[Record] = []
+    outputs: list[Any] = []
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for call in map(as_call, self.actions) if call["name"] != "respond"]
+
+
+class _Info(BaseModel):
+    task: _Task = _Task()
+    reward_info: Any = None
+    user_cost: Any = None
+    error: Any = None
+    traceback: Any = None
+
+
+class _Trial(BaseModel):
+    task_id: int | str
+    trial: Any = None
+    reward: Any
+    info: _Info
+    traj: list[Record]
+
+
+def recognises(candidate: Candidate) -> bool:
+    return {"task_id", "reward", "info", "traj"} <= candidate.first.keys()
+
+
+def read(candidate: Candidate, options: ImportOptions) -> Log:
+    scoring = Scoring(candidate, options)
+    scoring.choose(["reward"])
+    return candidate.log(_attempts(candidate, scoring), scoring.notes, first=candidate.first)
+
+
+def _attempts(candidate: Candidate, scoring: Scoring) -> Iterator[Attempt]:
+    arm, setting = None, Setting()
+    if named := _FILE_NAME.match(candidate.stem):
+        arm = as_id(f"{named['model']}/{named['agent']}")
+        setting = Setting(as_id(named["model"]), as_number(named["temperature"]))
+    for line, record in candidate.records():
+        trial = _Trial.model_validate(record)
+        task = trial.info.task
+        outcome = scoring.outcome(trial.reward, line)
+        turns = [_with_written_call(turn) for turn in as_turns(trial.traj)]
+        user_cost = as_number(trial.info.user_cost)
+        yield Attempt(
+            task=as_id(trial.task_id) or "unnamed",
+            outcome=outcome,
+            arm=arm,
+            slot=as_slot(trial.trial),
+            prompt=as_text(task.instruction),
+            transcript=turns,
+            scorer_output="\n".join(_findings(trial.info, Calls(turns), outcome)),
+            expected=expected_text(task.calls, map(as_text, task.outputs)),
+            error=_error(trial.info, outcome),
+            setting=setting,
+            metadata={} if user_cost is None else {"user_cost": user_cost},
+            line=line,
+        )
+    scoring.finish()
+
+
+def _with_written_call(turn: Turn) -> Turn:
+    """The act and react agents write their calls as text, and get the results as the user."""
+    if turn["role"] == "user" and turn["text"].startswith(_TOOL_OUTPUT):
+        return Turn(role="tool", text=turn["text"].removeprefix(_TOOL_OUTPUT))
+    thought, marker, written = turn["text"].rpartition("Action:")
+    if turn["role"] == "assistant" and marker:
+        with suppress(ValueError, RecursionError):
+            action = json.loads(written)
+            if dig(action, "name") not in (None, "respond"):
+                return Turn(role="assistant", text=thought.strip(), calls=[as_call(action)])
+    return turn
+
+
+def _error(info: _Info, outcome: Outcome) -> str | None:
+    if info.error:
+        return f"{as_text(info.error)}\n{as_text(info.traceback)}".strip()
+    if info.reward_info is None and outcome is Outcome.FAIL:
+        return "Hit the step limit before the conversation ended."
+    return None
+
+
+def _findings(info: _Info, calls: Calls, outcome: Outcome) -> list[str]:
+    if info.error:
+        return []
+    if outcome is not Outcome.FAIL:
+        # Calls can differ and still leave the same database, which is all that is scored.
+        return calls.summary()
+    findings = calls.findings(info.task.calls)
+    said = dig(info.reward_info, "info.outputs")
+    if isinstance(said, dict):
+        findings += [missing_output(text) for text, was_said in said.items() if not was_said]
+    if info.reward_info is None:
+        findings.insert(0, "Failed at the step limit, with no check run.")
+    elif not findings:
+        findings.append(UNEXPLAINED)
+    return [*findings, *calls.summary()]

@@ -1,0 +1,113 @@
+import json
+from pathlib import Path
+
+HAS_BLUE = {"type": "contains", "value": "blue"}
+IS_KIND = {"type": "llm-rubric", "value": "Is kind"}
+
+
+def row(index=0, success=True, *, thing="sky", assertions=(HAS_BLUE,), description=None, **fields):
+    checks = [
+        {"pass": success or each is not assertions[-1], "reason": "No.", "assertion": each}
+        for each in assertions
+    ]
+    return {
+        "provider": {"id": "tiny", "label": ""},
+        "prompt": {"raw": f"Colour of {thing}?", "label": "ask"},
+        "promptIdx": 0,
+        "testIdx": index,
+        "testCase": {"description": description, "vars": {"thing": thing}, "assert": assertions},
+        "vars": {"thing": thing, "sessionId": index},
+        "response": {"output": f"answer {index}"},
+        "success": success,
+        "error": None if success else "No.",
+        "failureReason": 0 if success else 1,
+        "gradingResult": {"pass": success, "reason": "No.", "componentResults": checks},
+        "latencyMs": 1500,
+    } | fields
+
+
+def write(rows, name="log.json", **config):
+    results = {"version": 3, "results": rows, "stats": {}}
+    Path(name).write_text(json.dumps({"evalId": "e1", "results": results, "config": config}))
+    return name
+
+
+def tasks(reviewer):
+    return {task["task"] for task in reviewer.json("screen")["tasks"]}
+
+
+def test_repeats_are_one_task_numbered_as_they_were_run(reviewer):
+    reviewer("import", write([row(2, False), row(0), row(3, thing="sea"), row(1)]))
+    assert reviewer.counts() == {"e1@tiny/ask": (3, 1, 0)}
+    outputs = {sample["sample"]: sample["output"] for sample in reviewer.samples("sky")}
+    assert outputs == {0: "answer 0", 1: "answer 1", 2: "answer 2"}
+
+
+def test_different_tests_never_share_a_name(reviewer):
+    rows = [
+        row(0, description="colours"),
+        row(1, description="colours", thing="sea"),
+        row(2, thing="ink"),
+        row(3, thing="ink", assertions=[IS_KIND]),
+    ]
+    reviewer("import", write(rows))
+    assert len(tasks(reviewer)) == 4
+    assert {"colours: sky", "colours: sea"} < tasks(reviewer)
+
+
+def test_only_a_real_error_is_an_error_and_it_is_unscored(reviewer):
+    ungraded = {"gradingResult": None, "response": None}
+    rows = [
+        row(0, False),
+        row(1, False, error="429", failureReason=2, **ungraded),
+        row(2, False, error="No output", failureReason=0, **ungraded),
+    ]
+    reviewer("import", write(rows))
+    assert reviewer.total() == (0, 2, 1)
+    assert [s["error"] for s in reviewer.samples("sky") if s["error"]] == ["429"]
+
+
+def test_failed_assertions_come_first_and_a_judge_is_named(reviewer):
+    notes = reviewer("import", write([row(0, False, assertions=[HAS_BLUE, IS_KIND])])).err
+    assert "llm-rubric is a model" in notes
+    (sample,) = reviewer.samples("sky")
+    assert sample["scorer_output"] == "FAIL llm-rubric: No.\nPASS contains: No."
+    assert sample["expected"] == "contains: blue\nllm-rubric: Is kind"
+    assert sample["latency"] == 1.5
+
+
+def test_a_cached_response_is_flagged(reviewer):
+    cached = row(response={"output": "blue", "cached": True})
+    assert "1 response came from promptfoo's cache" in reviewer("import", write([cached])).err
+    assert reviewer.samples("sky")[0]["metadata"]["cached"] is True
+
+
+def test_each_column_is_an_arm(reviewer):
+    from_file = {"raw": "?", "label": "prompts/brief.txt: Be brief about {{thing}}"}
+    reviewer("import", write([row(), row(promptIdx=1), row(promptIdx=2, prompt=from_file)]))
+    assert len(reviewer.counts()) == 3
+    assert "e1@tiny/brief.txt" in reviewer.counts()
+
+
+def test_the_temperature_is_that_of_the_rows_provider(reviewer):
+    providers = [
+        {"id": "tiny", "label": "hot", "config": {"temperature": 1.5}},
+        {"id": "tiny", "config": {"temperature": 0.2}},
+    ]
+    reviewer("import", write([row()], providers=providers))
+    assert reviewer.samples("sky")[0]["temperature"] == 0.2
+
+
+def test_version_2_finds_its_tests_in_the_table(reviewer):
+    rows = [row(0, False), row(1, False, gradingResult=None, error="Timed out")]
+    newer = ("testCase", "testIdx", "promptIdx", "failureReason")
+    table = {"body": [{"test": rows[0]["testCase"] | {"description": "colours"}}]}
+    rows = [{key: value for key, value in each.items() if key not in newer} for each in rows]
+    log = {"version": 2, "results": rows, "stats": {}, "table": table}
+    Path("log.json").write_text(json.dumps(log))
+    reviewer("import", "log.json")
+    assert (tasks(reviewer), reviewer.total()) == ({"colours"}, (0, 1, 1))
+
+
+def test_a_damaged_row_is_refused(reviewer):
+    assert "provider" in reviewer.refused("import", write([row(provider=3)]))

@@ -1,0 +1,166 @@
+import json
+from pathlib import Path
+
+import pytest
+
+
+def call(name, result="done", **arguments):
+    made = {"id": "c", "function": {"name": name, "arguments": json.dumps(arguments)}}
+    return [
+        {"role": "assistant", "content": None, "tool_calls": [made]},
+        {"role": "tool", "tool_call_id": "c", "name": name, "content": result},
+    ]
+
+
+def action(name, **arguments):
+    return {"name": name, "kwargs": arguments}
+
+
+def trial(messages, actions=(), reward=0.0, **info):
+    task = {"instruction": "Rent a bike.", "actions": list(actions), "outputs": []}
+    info = {"task": task, "reward_info": {"info": {"gt_data_hash": "ab"}}} | info
+    traj = [{"role": "user", "content": "Hello"}, *messages]
+    return {"task_id": 7, "trial": 0, "reward": reward, "info": info, "traj": traj}
+
+
+@pytest.fixture
+def imported(reviewer):
+    def run(document, name="log.json"):
+        Path(name).write_text(json.dumps(document))
+        reviewer("import", name)
+        return reviewer.samples("7")[0]
+
+    return run
+
+
+def test_calls_are_paired_with_the_closest_and_harmless_ones_come_last(imported):
+    messages = [
+        *call("get_stock", shop="north"),
+        *call("rent", "Error: no such bike", bike="z"),
+        *call("rent", bike="b", days=[{"on": 2}], lock=True),
+        *call("rent", bike="a", days=[{"on": 1}]),
+        *call("refund", amount=5),
+    ]
+    actions = [
+        action("get_customer", id=1),
+        action("rent", bike="a", days=[{"on": 1}]),
+        action("rent", bike="b", days=[{"on": 3}]),
+        action("insure", bike="a"),
+    ]
+    said = {"info": {"outputs": {"12": False, "north": True}}}
+    sample = imported([trial(messages, actions, reward_info=said)])
+    assert sample["scorer_output"].splitlines() == [
+        "Wrong call: rent: days.0.on is 2, expected 3",
+        "Wrong call: rent: lock is true, expected absent",
+        'Missing call: insure(bike="a")',
+        "Extra call: refund(amount=5)",
+        "Missing output: 12",
+        "Changed nothing: 1 refused call (rent); 1 look-up (get_stock)",
+    ]
+    assert sample["prompt"] == "Rent a bike."
+    assert sample["transcript"][1]["calls"][0]["name"] == "get_stock"
+
+
+def test_a_pass_has_no_findings(imported):
+    assert not imported([trial(call("rent", bike="a"), reward=1.0)])["scorer_output"]
+
+
+def test_the_step_limit_is_a_fail_with_an_error(imported, reviewer):
+    assert "step limit" in imported([trial([], reward_info=None)])["error"]
+    assert reviewer.total() == (0, 1, 0)
+
+
+def test_a_crash_is_not_taken_for_the_step_limit(imported):
+    crashed = {"task_id": 7, "reward": 0.0, "info": {"error": "Rate limited"}, "traj": []}
+    assert imported([crashed])["error"] == "Rate limited"
+
+
+def test_a_react_agents_written_calls_count_and_its_file_names_the_model(imported, reviewer):
+    written = 'Thought:\nGo.\nAction:\n{"name": "rent", "arguments": {"bike": "b"}}'
+    messages = [
+        {"role": "assistant", "content": written},
+        {"role": "user", "content": "API output: done"},
+    ]
+    name = "react-tiny-1-0.5_range_0--1_user-other-llm_0102.json"
+    sample = imported([trial(messages, [action("rent", bike="a")])], name)
+    assert sample["scorer_output"] == 'Wrong call: rent: bike is "b", expected "a"'
+    assert (sample["model"], sample["temperature"]) == ("tiny-1", 0.5)
+
+
+def test_a_damaged_trial_is_refused(reviewer):
+    Path("log.json").write_text(json.dumps([trial([]) | {"traj": 3}]))
+    assert "traj" in reviewer.refused("import", "log.json")
+
+
+def test_the_published_figures(reviewer, shared):
+    reviewer("import", shared / "logs/tau-bench/gpt-4o-airline")
+    figures = reviewer.json("screen")["pass_hat_k"].values()
+    assert [round(figure, 3) for figure in figures] == [0.420, 0.273, 0.220, 0.200]
+
+
+def tau2(reward_info, *, ending="user_stop", trials=1):
+    criteria = {"actions": [{"name": "rent", "arguments": {"bike": "a"}}], "reward_basis": ["DB"]}
+    scenario = {"persona": None, "instructions": {"reason_for_call": "Rent a bike."}}
+    simulation = {"task_id": "7", "termination_reason": ending, "reward_info": reward_info}
+    simulation |= {"messages": call("rent", bike="b"), "agent_cost": 0.5, "duration": 9}
+    return {
+        "timestamp": "2030-01-02T03:04:05.678",
+        "info": {
+            "max_steps": 40,
+            "user_info": {"llm": "customer", "llm_args": {"temperature": 1}},
+            "agent_info": {"implementation": "solo", "llm": "tiny", "llm_args": {}},
+            "environment_info": {"domain_name": "bikes"},
+        },
+        "tasks": [{"id": "7", "user_scenario": scenario, "evaluation_criteria": criteria}],
+        "simulations": [simulation | {"trial": n, "end_time": f"T{n}"} for n in range(trials)],
+    }
+
+
+CHECKS = {
+    "reward": 0.0,
+    "db_check": {"db_match": False},
+    "action_checks": [
+        {"action": {"name": "get_stock", "arguments": {}}, "action_match": False},
+    ],
+    "communicate_checks": [{"info": "12", "met": False}],
+    "nl_assertions": [{"nl_assertion": "Is polite.", "met": False, "justification": "Curt."}],
+    "env_assertions": None,
+}
+
+
+def test_tau2_puts_checks_outside_the_basis_apart(imported, reviewer):
+    sample = imported(tau2(CHECKS | {"reward_basis": ["DB", "COMMUNICATE"]}))
+    assert sample["scorer_output"].splitlines() == [
+        'Wrong call: rent: bike is "b", expected "a"',
+        "Missing output: 12",
+        "Not counted: Unmet assertion: Is polite. The judge: Curt.",
+        "Not counted: Unmatched actions: get_stock",
+    ]
+    assert reviewer.counts() == {"bikes-2030-01-02T03:04:05@tiny/solo": (0, 1, 0)}
+    assert (sample["temperature"], sample["cost"], sample["latency"]) == (None, 0.5, 9)
+    assert sample["prompt"] == "[reason for call]\nRent a bike."
+
+
+def test_tau2_counts_a_look_up_where_actions_count_and_names_a_judge(reviewer):
+    checks = CHECKS | {"reward_basis": ["ACTION", "NL_ASSERTION"]}
+    Path("log.json").write_text(json.dumps(tau2(checks)))
+    assert "is a model" in reviewer("import", "log.json").err
+    assert "Missing call: get_stock()" in reviewer.samples("7")[0]["scorer_output"].splitlines()
+
+
+def test_tau2_tells_of_the_step_limit(imported):
+    sample = imported(tau2({"reward": 0.0}, ending="max_steps"))
+    assert sample["error"] == "Hit the step limit of 40."
+    assert "Wrong call" in sample["scorer_output"]
+
+
+def test_tau2_leaves_a_run_with_no_reward_unscored(imported, reviewer):
+    sample = imported(tau2(None, ending="infrastructure_error"))
+    assert reviewer.total() == (0, 0, 1)
+    assert not sample["scorer_output"]
+
+
+def test_a_resumed_tau2_run_supersedes_its_earlier_self(imported, reviewer):
+    imported(tau2(CHECKS, trials=3), "later.json")
+    imported(tau2(CHECKS, trials=2), "earlier.json")
+    assert reviewer.total() == (0, 3, 0)
