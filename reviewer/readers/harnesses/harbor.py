@@ -1,0 +1,344 @@
+"""Harbor's jobs: a folder of trials, each with a result and what its agent and verifier wrote."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, TypeAdapter
+
+from reviewer.errors import ReviewerError
+from reviewer.model.logs import ImportOptions, Log
+from reviewer.model.samples import Attempt, Setting
+from reviewer.model.transcripts import Turn
+from reviewer.readers import json_records, limits
+from reviewer.readers.candidate import Candidate
+from reviewer.readers.files import LogFile, no_samples
+from reviewer.readers.harnesses import atif
+from reviewer.readers.harnesses.loose import as_object, as_objects, as_stamp, as_time, total
+from reviewer.readers.messages import as_files, prompt_text
+from reviewer.readers.scorers import Scoring
+from reviewer.readers.values import Record, as_id, as_number, as_text, dig
+from reviewer.text import count, listing
+
+_RESULT = "result.json"
+_JOB_KEYS = {"n_total_trials", "stats"}
+_TRIAL_KEYS = {"trial_name", "task_name"}
+
+_Id = Annotated[str, BeforeValidator(as_id)]
+
+
+class _Usage(BaseModel):
+    """Leaves out `rollout_details`, which holds every token of the run."""
+
+    n_input_tokens: Any = None
+    n_cache_tokens: Any = None
+    n_output_tokens: Any = None
+    cost_usd: Any = None
+    metadata: Any = None
+
+
+class _Verdict(BaseModel):
+    rewards: Record | None = None
+
+
+class _Step(BaseModel):
+    step_name: str = ""
+    agent_result: _Usage | None = None
+    agent_execution: Any = None
+    verifier_result: _Verdict | None = None
+    exception_info: Any = None
+
+    @property
+    def rewards(self) -> Record:
+        return as_object(self.verifier_result and self.verifier_result.rewards)
+
+
+class _Trial(_Step):
+    trial_name: _Id
+    task_name: _Id
+    id: Any = None
+    source: Any = None
+    task_checksum: Any = None
+    config: Any = None
+    agent_info: Any = None
+    reward_valid: Any = None
+    started_at: Any = None
+    finished_at: Any = None
+    step_results: list[_Step] | None = None
+
+    @property
+    def steps(self) -> list[_Step]:
+        """A trial of one step records that step in its own fields."""
+        return self.step_results or [self]
+
+
+# Keyed by their folders, so that a fault says which trial has it.
+_TRIALS = TypeAdapter(dict[str, _Trial], config=ConfigDict(title="trial"))
+
+
+class _Folder:
+    """A log's files. The agent under test could write here, so no link may lead out."""
+
+    def __init__(self, candidate: Candidate) -> None:
+        self.path = candidate.path.parent if candidate.path.is_file() else candidate.path
+        self.real = Path(os.path.realpath(self.path))
+        self.unread: list[str] = []
+
+    def holds(self, name: Path | str) -> bool:
+        path = self.path / name
+        if not os.path.isfile(path):
+            return False
+        if not (is_inside := Path(os.path.realpath(path)).is_relative_to(self.real)):
+            self.unread.append(str(name))
+        return is_inside
+
+    def _read(self, name: Path | str) -> bytes:
+        if not self.holds(name):
+            return b""
+        file = LogFile(self.path / name)
+        with file.open() as stream:
+            data = stream.read(limits.LARGEST_SAMPLE + 1)
+        if len(data) > limits.LARGEST_SAMPLE:
+            raise limits.too_large(file, limits.LARGEST_SAMPLE, "Shorten or remove that file.")
+        return data
+
+    def result(self, trial: str = "") -> Any:
+        name = Path(trial, _RESULT)
+        return json_records.parse(self.path / name, self._read(name))
+
+    def text(self, name: Path) -> str:
+        return self._read(name).decode(errors="replace").strip()
+
+    def evidence(self, name: Path) -> Any:
+        """A timeout can cut such a file short, and the trial's verdict still stands."""
+        data = self._read(name)
+        try:
+            return json_records.parse(name, data) if data else None
+        except ReviewerError:
+            self.unread.append(str(name))
+            return None
+
+
+def recognises(candidate: Candidate) -> bool:
+    if candidate.path.name != _RESULT and not candidate.path.is_dir():
+        return False
+    with suppress(ReviewerError):
+        keys = as_object(_Folder(candidate).result()).keys()
+        return keys >= _JOB_KEYS or keys >= _TRIAL_KEYS
+    return False
+
+
+def read(candidate: Candidate, options: ImportOptions) -> Log:
+    folder = _Folder(candidate)
+    scoring = Scoring(candidate, options)
+    result = as_object(folder.result())
+    is_job = result.keys() >= _JOB_KEYS
+    trials = _trials_of_job(folder, result, scoring) if is_job else _trials(folder, ["."])
+    if not trials:
+        raise no_samples(candidate)
+    first = next(iter(trials.values()))
+    job = as_id(result.get("id") if is_job else dig(first.config, "job_id"))
+    # The folder may have been renamed since. A Windows path parts at either kind of slash.
+    name = job and PureWindowsPath(as_text(dig(first.config, "trials_dir"))).name
+    name = name or (folder.real.name if is_job else first.trial_name)
+    lineage = as_id(result.get("id")) or name
+    # Resuming a job deletes the trials that it runs again, so its size alone gives no order.
+    latest = max(as_stamp(trial.finished_at or trial.started_at) for trial in trials.values())
+    names = "\n".join([lineage, *(trial.trial_name for trial in trials.values())])
+    return candidate.log(
+        _attempts(folder, trials, scoring),
+        scoring.notes,
+        run=f"{name}-{job[:6]}" if job else name,
+        lineage=lineage,
+        version=f"{latest} {len(trials):09}",
+        sha256=hashlib.sha256(names.encode(errors="replace")).hexdigest(),
+    )
+
+
+def _trials_of_job(folder: _Folder, job: Record, scoring: Scoring) -> dict[str, _Trial]:
+    names = sorted(path.name for path in folder.path.glob("[!.]*") if os.path.isdir(path))
+    trials = _trials(folder, [name for name in names if folder.holds(Path(name, _RESULT))])
+    if unfinished := [name for name in names if name not in trials and "__" in name]:
+        scoring.note(
+            f"{folder.path}: left out {count(len(unfinished), 'trial')} with no {_RESULT}: "
+            f"{listing(unfinished)}."
+        )
+    if len(trials) < (planned := as_number(job["n_total_trials"]) or 0):
+        scoring.note(f"{folder.path} has results for {len(trials):,} of its {planned:,.0f} trials.")
+    if not all(trial.rewards for trial in trials.values()):
+        for group, stats in as_object(dig(job, "stats.evals")).items():
+            if (mean := as_number(dig(stats, "metrics.0.mean"))) is not None:
+                scoring.note(
+                    f"A trial with no reward is unscored. Harbor counts it as 0, and gives {group} "
+                    f"a mean of {mean:.3g}."
+                )
+    return trials
+
+
+def _trials(folder: _Folder, names: list[str]) -> dict[str, _Trial]:
+    """Return each trial once, by its folder, in the order in which they started."""
+    found = (_TRIALS.validate_python({name: folder.result(name)}).popitem() for name in names)
+    unique = {(trial.trial_name, as_id(trial.id)): (name, trial) for name, trial in found}
+    return dict(sorted(unique.values(), key=lambda pair: as_stamp(pair[1].started_at)))
+
+
+def _attempts(folder: _Folder, trials: dict[str, _Trial], scoring: Scoring) -> Iterator[Attempt]:
+    keys = dict.fromkeys(key for trial in trials.values() for key in trial.rewards)
+    scorers = sorted(keys, key=lambda key: key != "reward")
+    scorer = (scoring.choose(scorers) if scorers else None) or ""
+    for name, trial in trials.items():
+        places = [
+            Path(name, "steps", step.step_name) if trial.step_results else Path(name)
+            for step in trial.steps
+        ]
+        reward = trial.rewards.get(scorer)
+        if reward is not None and trial.reward_valid is False:
+            reward = None
+            scoring.note("Rewards that Harbor marks invalid, as after an API error, are unscored.")
+        details = [folder.evidence(place / "verifier/reward-details.json") for place in places]
+        if any(_is_judged_by_model(found, scorer) for found in details):
+            scoring.judged_by_model(scorer)
+        turns = [turn for place in places for turn in _turns(folder, place)]
+        start = next((i for i, turn in enumerate(turns) if turn["role"] == "assistant"), len(turns))
+        is_agent_run = len(turns) > start + 1 or any("calls" in turn for turn in turns)
+        replies = [turn["text"] for turn in turns if turn["role"] == "assistant"]
+        agent, model = _agent(trial), _model(trial)
+        yield Attempt(
+            task=trial.task_name,
+            outcome=scoring.outcome(reward),
+            arm=f"{agent}/{model}" if model else agent,
+            # A number would shift when a trial that began earlier ends later.
+            slot=trial.trial_name,
+            prompt=prompt_text(turns[:start]),
+            output=replies[-1] if replies else _agent_logs(folder, name, places),
+            transcript=turns if is_agent_run else [],
+            scorer_output=_scorer_output(folder, trial, places, details),
+            error=_error(trial),
+            setting=Setting(model, as_number(dig(trial.config, "agent.kwargs.temperature"))),
+            started_at=as_stamp(trial.started_at) or None,
+            cost=_usage(trial, "cost_usd"),
+            latency=total(_seconds(step.agent_execution) for step in trial.steps),
+            metadata=_metadata(trial),
+        )
+    if folder.unread:
+        scoring.note(
+            f"{folder.path}: passed over {listing(dict.fromkeys(folder.unread))}: "
+            "damaged, or outside that folder."
+        )
+    scoring.finish()
+
+
+def _agent(trial: _Trial) -> str:
+    return as_id(dig(trial.agent_info, "name") or dig(trial.config, "agent.name")) or "agent"
+
+
+def _model(trial: _Trial) -> str | None:
+    provider, name = (as_id(dig(trial.agent_info, f"model_info.{k}")) for k in ("provider", "name"))
+    if not name:
+        return as_id(dig(trial.config, "agent.model_name"))
+    return f"{provider}/{name}" if provider else name
+
+
+def _turns(folder: _Folder, place: Path) -> list[Turn]:
+    starts = (place / part / "trajectory.json" for part in ("agent", "artifacts"))
+    path = next(filter(folder.holds, starts), None)
+    turns: list[Turn] = []
+    seen = set()
+    while path and path not in seen:
+        seen.add(path)
+        trajectory = folder.evidence(path)
+        turns += atif.turns(trajectory, is_continuation=bool(turns))
+        sequel = Path(as_text(dig(trajectory, "continued_trajectory_ref"))).name
+        path = path.parent / sequel if sequel else None
+    return turns
+
+
+def _agent_logs(folder: _Folder, trial: str, places: list[Path]) -> str:
+    """An agent that writes no trajectory leaves what it printed."""
+    texts = {}
+    for place in (place / "agent" for place in places):
+        with suppress(OSError, ValueError):
+            for path in (place / name for name in os.listdir(folder.path / place)):
+                if path.suffix in (".txt", ".log") and (text := folder.text(path)):
+                    texts[Path(os.path.relpath(path, trial)).as_posix()] = text
+    return as_files(texts)
+
+
+def _scorer_output(folder: _Folder, trial: _Trial, places: list[Path], details: list[Any]) -> str:
+    """Failures come first, since a verifier's output opens with pages of installation."""
+    failures: list[str] = []
+    printed = []
+    for place, detail in zip(places, details, strict=True):
+        failures += _failed_tests(folder.evidence(place / "verifier/ctrf.json"))
+        failures += _unmet_criteria(detail)
+        printed += [
+            folder.text(place / f"verifier/test-{name}.txt") for name in ("stdout", "stderr")
+        ]
+    rewards = "\n".join(f"{key}: {as_text(value)}" for key, value in trial.rewards.items())
+    return "\n\n".join(filter(None, [*failures, *printed, rewards]))
+
+
+def _failed_tests(report: Any) -> Iterator[str]:
+    for test in as_objects(dig(report, "results.tests")):
+        if test.get("status") == "failed":
+            trace = as_text(test.get("trace") or test.get("message"))
+            yield f"FAILED {as_text(test.get('name'))}\n{trace}".rstrip()
+
+
+def _graders(details: Any) -> Iterator[Record]:
+    """Find the graders in Reward Kit's report, which nests them in lists and groups."""
+    if isinstance(details, dict) and "criteria" in details:
+        yield details
+    elif isinstance(details, dict | list):
+        for inner in details.values() if isinstance(details, dict) else details:
+            yield from _graders(inner)
+
+
+def _is_judged_by_model(details: Any, scorer: str) -> bool:
+    """A reward with no entry of its own is made of the others."""
+    return any("judge" in grader for grader in _graders(as_object(details).get(scorer, details)))
+
+
+def _unmet_criteria(details: Any) -> Iterator[str]:
+    for criterion in (c for grader in _graders(details) for c in as_objects(grader["criteria"])):
+        if (value := as_number(criterion.get("value"))) is not None and value < 1:
+            name = as_text(criterion.get("description") or criterion.get("name"))
+            reason = as_text(criterion.get("error") or criterion.get("reasoning"))
+            yield f"FAILED {name}\n{reason}".rstrip()
+
+
+def _error(trial: _Trial) -> str | None:
+    errors = [
+        f"{as_text(info.get('exception_type'))}: {as_text(info.get('exception_message'))}\n"
+        f"{as_text(info.get('exception_traceback'))}".rstrip()
+        for step in (trial, *(trial.step_results or ()))
+        if (info := as_object(step.exception_info))
+    ]
+    return "\n\n".join(errors) or None
+
+
+def _usage(trial: _Trial, field: str) -> float | None:
+    return total(getattr(step.agent_result, field, None) for step in trial.steps)
+
+
+def _seconds(timing: Any) -> float | None:
+    start, end = (as_time(dig(timing, key)) for key in ("started_at", "finished_at"))
+    return (end - start).total_seconds() if start and end else None
+
+
+def _metadata(trial: _Trial) -> Record:
+    tokens = {kind: _usage(trial, f"n_{kind}_tokens") for kind in ("input", "cache", "output")}
+    facts = {
+        "trial": trial.trial_name,
+        "dataset": as_id(trial.source),
+        "task_checksum": as_id(trial.task_checksum),
+        "agent_version": as_id(dig(trial.agent_info, "version")),
+        **{f"{kind}_tokens": round(amount) for kind, amount in tokens.items() if amount},
+    }
+    own = as_object(trial.agent_result and trial.agent_result.metadata)
+    # Some agents keep their whole conversation there.
+    brief = {key: value for key, value in own.items() if not isinstance(value, dict | list)}
+    return brief | {name: value for name, value in facts.items() if value}

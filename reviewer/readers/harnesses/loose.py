@@ -1,0 +1,34 @@
+"""The optional parts of a log, where a value of the wrong type counts as absent."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any
+
+from reviewer.readers.values import Record, as_number
+
+
+def as_object(value: Any) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def as_objects(value: Any) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def total(values: Iterable[Any]) -> float | None:
+    numbers = [number for number in map(as_number, values) if number is not None]
+    return sum(numbers) if numbers else None
+
+
+def as_time(value: Any) -> datetime | None:
+    try:
+        time = datetime.fromisoformat(value)
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def as_stamp(value: Any) -> str:
+    """Spell a time so that texts sort as times do. An unknown time is empty."""
+    time = as_time(value)
+    return time.isoformat(timespec="microseconds") if time else ""
