@@ -2,11 +2,12 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy.special import stdtrit
 from support import samples, write_log
 
 from reviewer.model.samples import Tally
 from reviewer.model.screening import screen
-from reviewer.stats.intervals import accuracy_interval, task_interval
+from reviewer.stats.intervals import accuracy_interval, t_quantile, task_interval
 from reviewer.stats.suite import Suite
 
 TENTH = Fraction(1, 10)
@@ -18,6 +19,11 @@ TENTH = Fraction(1, 10)
 )
 def test_wilson_interval(passes, scored, low, high):
     assert task_interval(Tally(passes, scored - passes)) == pytest.approx((low, high), abs=5e-5)
+
+
+@pytest.mark.parametrize("degrees", [1, 29, 30, 1000])
+def test_t_quantile(degrees):
+    assert t_quantile(degrees) == pytest.approx(stdtrit(degrees, 0.975), abs=1e-7)
 
 
 def test_the_papers_suite():

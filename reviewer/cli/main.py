@@ -78,6 +78,7 @@ def cli() -> None:
 def main() -> None:
     # Start-up makes many objects and no garbage, so the default of 700 costs a tenth of it.
     gc.set_threshold(50_000)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # it would search every package for them
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
@@ -88,3 +89,5 @@ def main() -> None:
     except ReviewerError as error:
         click.echo(f"reviewer: {one_line(str(error))}", err=True)
         sys.exit(2)
+    finally:
+        gc.freeze()  # the process is ending, so a last collection would be wasted

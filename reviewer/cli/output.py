@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import click
-from rich.cells import cell_len
 
 from reviewer.text import one_line
 
@@ -40,6 +39,8 @@ def _finite(value: Any) -> Any:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "") -> None:
     """Print one line for each row, never cut or wrapped, so that grep can be used on it."""
+    from rich.cells import cell_len
+
     cells = [["" if cell is None else one_line(str(cell)) for cell in row] for row in rows]
     if not cells:
         tell(empty)

@@ -77,12 +77,12 @@ def pointed_place(scorer_lines: Sequence[str], sample_lines: Sequence[str]) -> P
 
 
 def pointed_call(scorer_lines: Sequence[str], calls: Mapping[int, str]) -> Place | None:
-    """Return the line of the first call that the scorer finds wrong or extra."""
+    """Return the line of the call that the scorer finds wrong or extra."""
     for said in scorer_lines[:_SEARCHED_LINES]:
         if finding := _FAULTY_CALL.match(said):
             named = [line for line, call in calls.items() if call.startswith(f"{finding[1]}(")]
             quoted = [line for line in named if finding[2][:200] in calls[line]]
-            return Place(quoted[0] if quoted else named[-1]) if named else None
+            return Place((quoted or named)[-1]) if named else None  # earlier ones were refused
     return None
 
 

@@ -18,10 +18,6 @@ class Section(NamedTuple):
     lines: range
 
 
-def file_heading(path: str) -> str:
-    return f"==> {path} <=="
-
-
 def file_sections(lines: Sequence[str]) -> list[Section]:
     """Split a patch, or several joined files, by file. Any other text has no sections."""
     if not lines or not _FILE_HEADING.fullmatch(lines[0]):

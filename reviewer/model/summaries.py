@@ -27,7 +27,7 @@ class Caveat(StrEnum):
     @property
     def consequence(self) -> str:
         return {
-            Caveat.ONE_SAMPLE: "one sample cannot show grouping",
+            Caveat.ONE_SAMPLE: "it takes repeats to show grouping",
             Caveat.MIXED_PROMPTS: "the samples may not be repeats of one task",
             Caveat.IDENTICAL_OUTPUTS: "a cache can fake a tight group",
         }[self]

@@ -4,8 +4,11 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import from_json
 
 from reviewer.errors import ReviewerError
 from reviewer.readers import limits
@@ -27,11 +30,16 @@ def load(path: Path) -> Any:
 
 
 def parse(where: object, data: bytes) -> Any:
+    with suppress(ValueError):  # twice as fast; but it is stricter, and explains itself less well
+        return from_json(data)
     try:
         text = data.decode(json.detect_encoding(data)).lstrip()
     except UnicodeError as error:
         raise ReviewerError(f"{where}: not UTF-8 text. Save it as UTF-8.") from error
-    return _decode(where, text, 0, 1)[0]
+    value, end = _decode(where, text, 0, 1)
+    if text[end:].strip():
+        raise _broken(where, json.JSONDecodeError("Extra data", text, end), 1)
+    return value
 
 
 def records(file: LogFile) -> Iterator[tuple[int, Record]]:

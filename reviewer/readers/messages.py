@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from reviewer.diff.sections import file_heading
 from reviewer.model.transcripts import Call, Turn
 from reviewer.readers.values import Record, as_text, dig
 
@@ -130,4 +129,4 @@ def _is_files(value: Any) -> bool:
 
 def as_files(files: Mapping[str, str]) -> str:
     """Join several files into one output, which the app shows and compares file by file."""
-    return "\n".join(f"{file_heading(path)}\n{files[path].rstrip()}\n" for path in sorted(files))
+    return "\n".join(f"==> {path} <==\n{files[path].rstrip()}\n" for path in sorted(files))

@@ -26,6 +26,7 @@ from reviewer.readers.values import (
 from reviewer.text import listing
 
 _ROWS_PEEKED = 50
+_MANY_SAMPLES = 50
 _NAMES = ("task", "sample", "run", "arm", "model", "cluster", "slice")
 
 
@@ -75,6 +76,7 @@ class _Table:
 
     def attempts(self, records: Records) -> Iterator[Attempt]:
         seen: Counter[str] = Counter()
+        tasks: set[str] = set()
         is_typed_by_hand = not self._file.is_json
         for line, record in records:
             fields, rest = self._columns.pick(record)
@@ -82,6 +84,8 @@ class _Table:
                 fields |= {n: fields[n].strip() for n in _NAMES if isinstance(fields.get(n), str)}
             if (task := as_id(fields.get("task"))) is None:
                 raise self._no_task(line, record)
+            if len(tasks) < 2:
+                tasks.add(task)
             verdict = fields.get("passed")
             if len(seen) < 100 or str(verdict) in seen:
                 seen[str(verdict)] += 1
@@ -89,6 +93,11 @@ class _Table:
                 raise self._not_a_verdict(line, verdict, seen, records)
             yield _attempt(task, outcome, line, fields, rest)
         self._columns.check_found()
+        if len(tasks) == 1 and seen.total() > _MANY_SAMPLES:
+            self._file.notes.append(
+                f"Every row has the task {tasks.pop()!r}. If that names the whole benchmark, "
+                f"give --map task=KEY; the keys are {self._columns.keys}."
+            )
         self._file.notes += [*self._columns.notes(), *self._verdicts.notes()]
 
     def _no_task(self, line: int, record: Record) -> ReviewerError:

@@ -22,17 +22,17 @@ def describe_sample(sample: Sample) -> str:
         "Prompt": sample.prompt or "The log has no prompt for this sample.",
         "Expected": sample.expected,
         "Error": sample.error,
-        "Sample": _listed({key: value for key, value in facts.items() if value is not None}),
-        "Metadata": _listed(sample.metadata),
+        "Sample": listed({key: value for key, value in facts.items() if value is not None}),
+        "Metadata": listed(sample.metadata),
     }
     return "\n\n".join(f"# {name}\n\n{text.rstrip()}" for name, text in sections.items() if text)
 
 
-def _listed(values: dict[str, object], indent: str = "") -> str:
+def listed(values: dict[str, object], indent: str = "") -> str:
     lines = []
     for key, value in values.items():
         if isinstance(value, dict) and value:
-            lines += [f"{indent}{key}:", _listed(value, indent + "  ")]
+            lines += [f"{indent}{key}:", listed(value, indent + "  ")]
         else:
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             lines.append(f"{indent}{key}: " + text.replace("\n", f"\n{indent}  "))

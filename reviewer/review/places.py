@@ -51,4 +51,5 @@ def starting_place(workspace: Workspace, pins: list[Pin], task: str | None = Non
         return Bookmark(pin, OpenTask(workspace, pin, task).name, is_reading=True)
     if saved:
         return saved[0] if exists(saved[0].pin, saved[0].task) else Bookmark(saved[0].pin)
-    return Bookmark(pins[0])
+    failing = (pin for pin in pins if any(tally.fails for tally in workspace.arm(pin).tallies))
+    return Bookmark(next(failing, pins[0]))

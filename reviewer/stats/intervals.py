@@ -7,6 +7,12 @@ from typing import NamedTuple
 from reviewer.model.samples import Tally
 
 Z = 1.959963984540054
+_T_SERIES = (
+    (Z**3 + Z) / 4,
+    (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96,
+    (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384,
+    (79 * Z**9 + 776 * Z**7 + 1482 * Z**5 - 1920 * Z**3 - 945 * Z) / 92160,
+)
 
 
 class Interval(NamedTuple):
@@ -29,6 +35,9 @@ def task_interval(tally: Tally) -> Interval | None:
 
 
 def t_quantile(degrees: int) -> float:
+    """From 30 degrees on, Fisher's series is within 1e-7, and saves loading SciPy."""
+    if degrees >= 30:
+        return Z + sum(term / degrees**power for power, term in enumerate(_T_SERIES, 1))
     from scipy.special import stdtrit
 
     return float(stdtrit(degrees, 0.975))

@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -62,7 +63,8 @@ class Database:
                 "reviewer reads. Upgrade reviewer to open it."
             )
         if version < DATABASE_FORMAT:
-            from reviewer.store.schema import upgrade
+            with _hidden("numpy"):  # sqlite-utils loads it if it can: a fifth of a short import
+                from reviewer.store.schema import upgrade
 
             with self.transaction():
                 upgrade(self.connection)
@@ -126,6 +128,18 @@ class Database:
         with suppress(ReviewerError):
             self.execute("REPLACE INTO memory VALUES (?, ?, ?)", [kind, key, json.dumps(value)])
         self.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
+
+
+@contextmanager
+def _hidden(module: str) -> Iterator[None]:
+    """Make a module that is not loaded yet look absent to an optional import."""
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault(module, None)
+    try:
+        yield
+    finally:
+        if modules[module] is None:
+            del modules[module]
 
 
 _TROUBLES = {

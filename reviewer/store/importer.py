@@ -24,6 +24,7 @@ class Importer:
         self._read: dict[int, tuple[Pin, Tally]] = {}
         """What each source of this import held."""
         self._hashes: dict[str, str] = {}
+        self._has_removed = False
         self.report = ImportReport()
         db.execute("PRAGMA cache_size = -48000")
 
@@ -58,7 +59,7 @@ class Importer:
                     "with --map arm=arm+model, or pool them with --arm."
                 )
             verdicts.refresh_arm(self._db, pin)
-        if self.report.removed:
+        if self._has_removed:
             samples.drop_unused_texts(self._db)
         for pin, tally in self._read.values():
             self.report.read[pin] = sum_tallies([tally, self.report.read.get(pin, Tally())])
@@ -147,8 +148,11 @@ class Importer:
         self._count(merge, source.arm_id, pin)
 
     def _count(self, merge: Merge, arm_id: int, pin: Pin) -> None:
-        self.report.added += merge.added
-        self.report.removed += merge.removed
+        # What this same import had added was never there, as far as the user can tell.
+        own = merge.removed if merge.source in self._read else 0
+        self.report.added += merge.added - own
+        self.report.removed += merge.removed - own
+        self._has_removed |= bool(merge.removed)
         if merge.added or merge.removed:
             self._changed_arms[arm_id] = pin
 

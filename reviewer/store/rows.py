@@ -109,8 +109,9 @@ def sum_up(samples: list[Numbered]) -> TaskFacts:
 def _caveats(contents: list[Content]) -> Iterable[Caveat]:
     if len(contents) == 1:
         yield Caveat.ONE_SAMPLE
-    if len({content.prompt for content in contents if content.prompt}) > 1:
+    scored = [content for content in contents if content.outcome != Outcome.UNSCORED]
+    if len({content.prompt for content in scored if content.prompt}) > 1:
         yield Caveat.MIXED_PROMPTS
-    outputs = [(c.output, c.transcript) for c in contents if c.outcome != Outcome.UNSCORED]
+    outputs = [(content.output, content.transcript) for content in scored]
     if len(outputs) > 1 and len(set(outputs)) == 1 and any(outputs[0]):
         yield Caveat.IDENTICAL_OUTPUTS

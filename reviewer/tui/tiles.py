@@ -7,6 +7,7 @@ from reviewer.diff import languages
 from reviewer.diff.pointers import Place, first_failure, pointed_call, pointed_place
 from reviewer.diff.transcripts import calls_of
 from reviewer.model.samples import Outcome, Sample
+from reviewer.review.details import listed
 from reviewer.review.reading import Card
 from reviewer.text import listing, overwritten
 from reviewer.tui import marks
@@ -52,7 +53,9 @@ def of_card(card: Card, face: Face) -> Tile:
     scorer = Document(
         overwritten(said), absent=f"No scorer output; the outcome is {sample.outcome}."
     )
-    is_failure = sample.outcome is not Outcome.PASS and bool(scorer.lines)
+    if not said and sample.metadata:  # some logs keep the grounds of a verdict there
+        scorer = Document(f"{scorer.absent} Metadata:\n{listed(sample.metadata)}")
+    is_failure = sample.outcome is not Outcome.PASS and bool(said)
     if is_failure:
         scorer.place = Place(first_failure(scorer.lines))
     if not sample.transcript or (sample.output and face is not Face.TRANSCRIPT):

@@ -169,8 +169,12 @@ class _Archive:
         packed = copy.copy(member)
         packed.compress_type, packed.file_size = ZIP_STORED, member.compress_size
         del packed.CRC  # it is that of the unpacked bytes
-        with self._zip.open(packed) as frames, zstd.ZstdFile(frames) as stream:
-            data = stream.read(member.file_size + 1)
+        with self._zip.open(packed) as stream:
+            frames, data = stream.read(2 * limits.LARGEST_SAMPLE), b""
+        while frames and len(data) <= member.file_size:
+            frame = zstd.ZstdDecompressor()
+            data += frame.decompress(frames, member.file_size + 1 - len(data))
+            frames = frame.unused_data
         if len(data) != member.file_size or zlib.crc32(data) != member.CRC:
             raise BadZipFile(f"{member.filename} has the wrong size or checksum")
         return data
@@ -195,7 +199,8 @@ def _attached(where: object, sample: Any) -> Any:
                 raise _too_large(where)
         return value
 
-    return sample | {key: resolve(sample.get(key)) for key in ("input", "messages", "output")}
+    parts = {key: sample.get(key) for key in ("input", "messages", "output")}
+    return sample | resolve(parts) if _ATTACHMENT in str(parts) else sample
 
 
 def _too_large(where: object) -> ReviewerError:
