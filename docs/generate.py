@@ -11,6 +11,7 @@ from reviewer.model.screening import DEFAULT_EPSILON
 from reviewer.review.places import starting_place
 from reviewer.review.workspace import Workspace
 from reviewer.tui.app import ReviewerApp
+from reviewer.tui.causes_page import CausesPage, Preview
 from reviewer.tui.help import LEGEND
 from reviewer.tui.keys import Action, declared
 from reviewer.tui.page import ListPage
@@ -21,7 +22,7 @@ from reviewer.tui.task_page import TaskPage
 from reviewer.tui.viewer import Viewer
 
 DOCS = Path(__file__).parent
-OWNERS = (Shell, ListPage, QueuePage, TaskPage, Viewer, RulePicker)
+OWNERS = (Shell, ListPage, QueuePage, TaskPage, Viewer, RulePicker, CausesPage, Preview)
 INTRODUCTION = """\
 # Keys
 

@@ -1,5 +1,6 @@
 """Small logs, and a hand on the app."""
 
+import asyncio
 import json
 from pathlib import Path
 from typing import NamedTuple
@@ -54,6 +55,11 @@ class App:
         await self.pilot.pause()
         if self.app.return_value:
             raise self.app.return_value
+
+    async def until(self, condition):
+        async with asyncio.timeout(60):
+            while not condition():
+                await self.pilot.pause(0.05)
 
     async def answer(self, text):
         await self.press(*text, "enter")

@@ -125,7 +125,7 @@ async def test_a_stale_decision_returns_to_the_queue(open_app, reviewer):
     reviewer("import", write_log(samples("a-delay", "fffff")), "--replace")
     async with open_app() as app:
         assert "stale zeroable" in app.line("▸a-delay")
-        assert "decided 0 of 3" in app.text
+        assert "decided 0 of 1" in app.text
 
 
 async def test_picking_a_rule(open_app, reviewer, library, git):

@@ -37,7 +37,7 @@ async def test_filters_and_orders(open_app, reviewer):
         assert listed(app) == ["lonely", "scattered"]
         await app.press("/", *"zzz", "enter", "enter")
         assert "No task matches" in app.text
-        await app.press("escape", "o")
+        await app.press("escape", "o", "o")
         assert listed(app) == ["tight", "scattered", "lonely", "solid"]
 
 

@@ -150,11 +150,18 @@ async def test_huge_samples_open_and_say_what_is_cut(open_app, reviewer):
     rows[0]["output"], rows[1]["output"] = "x" * 1_000_000, "line\n" * 20_000
     reviewer("import", write_log(rows, "huge.jsonl"))
     async with open_app("huge", pin="huge") as app:
-        await app.press("/", *"left out", "enter", "v", "v", "G")
+        await app.press("/", *"left out", "enter")
         assert "characters left out" in app.words
 
 
-KEYS = [*"shxtlLwruUipefvzdmnN[].,JKjkgGyoF/?aT12", "space", "tab", "left", "right", "pagedown"]
+KEYS = [
+    *"shxtlLwruUipefvzdmnN[].,JKjkgGyoF/?aT12cM+-=",
+    "space",
+    "tab",
+    "left",
+    "right",
+    "pagedown",
+]
 
 
 @pytest.mark.parametrize("size", [(80, 24), (200, 60), (30, 8), (5, 2)])

@@ -8,6 +8,7 @@ from reviewer.cli import options
 from reviewer.cli.output import say, tell
 from reviewer.model.screening import Confirmation
 from reviewer.review import history, writeback
+from reviewer.review.groups import Groups
 from reviewer.review.tasks import OpenTask
 from reviewer.review.workspace import Workspace
 from reviewer.text import count
@@ -23,6 +24,7 @@ def _numbers(_context: object, _option: object, text: str | None) -> list[int] |
 @click.command()
 @click.argument("task")
 @click.option("--cause", metavar="NAME", help="The mistake that they share.")
+@click.option("--accept", is_flag=True, help="Accept the suggested groups as causes instead.")
 @click.option("--clear", is_flag=True, help="Take your labels off instead.")
 @click.option("--samples", metavar="0,2", callback=_numbers, help="Only these failures.")
 @options.pin
@@ -31,16 +33,19 @@ def label(
     workspace: Workspace,
     task: str,
     cause: str | None,
+    accept: bool,
     clear: bool,
     samples: list[int] | None,
     pin: str | None,
 ) -> None:
     """Name the cause of a task's failures."""
-    if (cause is not None) == clear:
-        raise click.UsageError("Give either --cause NAME or --clear.")
+    if (cause is not None) + accept + clear != 1 or (accept and samples):
+        raise click.UsageError("Give one of --cause NAME, --accept and --clear.")
     opened = OpenTask(workspace, workspace.pin(pin), task)
     chosen = opened.failures if samples is None else opened.numbered(samples)
-    say(history.confirm(opened.label(chosen, cause)))
+    opened.check_labellable(chosen)
+    labels = Groups(opened).accepted() if accept else {sample.id: cause for sample in chosen}
+    say(history.confirm(opened.label_each(labels)))
     tell(*filter(None, [opened.doubt]))
 
 

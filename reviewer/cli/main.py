@@ -20,6 +20,8 @@ _COMMANDS = {
     "runs": "listing.runs",
     "screen": "listing.screen",
     "show": "listing.show",
+    "suggest": "causes.suggest",
+    "causes": "causes.causes",
     "label": "deciding.label",
     "decide": "deciding.decide",
     "note": "deciding.note",
@@ -53,7 +55,8 @@ class Commands(click.Group):
             start += 1 if "=" in args[start] else 2
         word = args[start] if start < len(args) else ""
         if word in _COMMANDS:
-            end = start + (2 if word == "rule" else 1)
+            following = "".join(args[start + 1 : start + 2])
+            end = start + 1 + (word in ("rule", "causes") and following.isalpha())
             return super().parse_args(ctx, [*args[start:end], *args[:start], *args[end:]])
         if word.isalpha() and not Path(word).exists():
             hint = "".join(

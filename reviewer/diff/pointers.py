@@ -13,6 +13,7 @@ _FAILURE_SIGNS = [
         r"^E {2,}(?!File |\s*\^)\S|^error(\[\w+\])?: |: (fatal error|error|\w+Error)\b|panicked at "
         r"|^\s*([\w.]+\.)?\w*(Error|Exception)( \[\w+\])?(:|$)|Assertion .* failed|^panic: "
         r"|^(Missing|Wrong|Extra) (call|output): ",
+        r"^[\w./\\-]+\.\w+:\d+:\d+:? (?!warning|note)",
         r"^\s*(FAIL(ED)?\b|--- FAIL|not ok\b|[●✗✕×✖] )",
         r"(?i)\b(error|fail(ed|ure|s)?|expected|mismatch|timed? ?out)\b",
     )
@@ -42,7 +43,8 @@ def first_failure(scorer_lines: Sequence[str]) -> int:
     """Return the index of the line that states the first failure, or 0 if none does."""
     for sign in _FAILURE_SIGNS:
         for index, line in enumerate(scorer_lines):
-            if sign.search(line[:300]):
+            is_quote = index and scorer_lines[index - 1].lstrip("E ").startswith('File "')
+            if sign.search(line[:300]) and not (is_quote and line.startswith("E     ")):
                 return index
     return 0
 
@@ -55,7 +57,7 @@ def pointed_place(scorer_lines: Sequence[str], sample_lines: Sequence[str]) -> P
     """
     start = first_failure(scorer_lines)
     nearby = range(max(start - _SEARCHED_LINES, 0), min(start + _SEARCHED_LINES, len(scorer_lines)))
-    offset = _code_starts_at(sample_lines)
+    offset = 0 if was_run_whole(scorer_lines, sample_lines) else _code_starts_at(sample_lines)
     files = file_sections(sample_lines)
     for index in sorted(nearby, key=lambda index: abs(index - start)):
         for match in _PLACE.finditer(scorer_lines[index][:500]):
@@ -92,7 +94,17 @@ def _quote_below(scorer_lines: Sequence[str], index: int) -> str | None:
     return quote if below.startswith("    ") and not quote.startswith('File "') else None
 
 
+def was_run_whole(scorer_lines: Sequence[str], sample_lines: Sequence[str]) -> bool:
+    """Tell whether the scorer quotes a reply's fence or the prose before it, as if it were code."""
+    start = next((i for i, line in enumerate(sample_lines) if line.startswith("```")), None)
+    wrapping = (
+        [] if start is None else ["```", *(line.strip() for line in sample_lines[:start][:5])]
+    )
+    said = "\n".join(scorer_lines[:_SEARCHED_LINES])
+    return any(line in said for line in wrapping if len(line) > 2)
+
+
 def _code_starts_at(sample_lines: Sequence[str]) -> int:
-    """Scorers run what is inside a reply's one code block, and number its lines from there."""
+    """Most scorers run what is inside a reply's one code block, and number its lines from there."""
     fences = [index for index, line in enumerate(sample_lines) if line.startswith("```")]
     return fences[0] + 1 if len(fences) == 2 else 0

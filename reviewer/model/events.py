@@ -24,6 +24,8 @@ class Event:
     at: str = ""
     reviewer: str = ""
     replaces: tuple[str, ...] = ()
+    batch: str | None = None
+    """Shared by the events of one action that spans several tasks, which are undone together."""
 
     def to_line(self) -> str:
         return json.dumps(asdict(self), separators=(",", ":"))
@@ -99,6 +101,27 @@ class RuleCommitted(TaskEvent):
 
 
 @dataclass(frozen=True, kw_only=True)
+class CauseRenamed(Event):
+    type: Literal["rename-cause"] = "rename-cause"
+    cause: str
+    name: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class CausesMerged(Event):
+    type: Literal["merge-causes"] = "merge-causes"
+    cause: str
+    into: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class CauseDescribed(Event):
+    type: Literal["describe-cause"] = "describe-cause"
+    cause: str
+    description: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class SourceRecorded(Event):
     """Written before the first action on a run, to tell a colleague what to import."""
 
@@ -120,7 +143,19 @@ class Undone(Event):
     """Those of the event taken back, where it has them."""
 
 
-AnyEvent = Labelled | Decided | Noted | Linked | Unlinked | RuleCommitted | SourceRecorded | Undone
+AnyEvent = (
+    Labelled
+    | Decided
+    | Noted
+    | Linked
+    | Unlinked
+    | RuleCommitted
+    | SourceRecorded
+    | Undone
+    | CauseRenamed
+    | CausesMerged
+    | CauseDescribed
+)
 
 
 def scope(event: Event) -> tuple[str | None, str | None, str | None]:

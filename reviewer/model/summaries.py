@@ -67,10 +67,15 @@ class TaskSummary:
     disagreement: bool = False
     causes: list[str] = field(default_factory=list)
     rules: list[str] = field(default_factory=list)
+    suggestion: str = ""
+    """Such as "1 group" or "7 of 8"; empty until it has been worked out."""
+    why: str = ""
+    """Of the largest suggested group."""
 
 
 class Order(StrEnum):
     WORST = "worst first"
+    GAIN = "most gain"
     FAILURES = "most failures"
     NAME = "name"
 

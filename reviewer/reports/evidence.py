@@ -5,7 +5,7 @@ from typing import Any
 
 from reviewer.diff.transcripts import work_of
 from reviewer.model.samples import Outcome, Sample
-from reviewer.review.reading import alike_sets
+from reviewer.review.groups import alike_sets
 from reviewer.review.tasks import OpenTask
 from reviewer.text import fenced, one_line, overwritten
 

@@ -1,9 +1,13 @@
 """Undo and redo, which work across sessions because each is an event too."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from reviewer.errors import ReviewerError
 from reviewer.model.events import (
+    CauseDescribed,
+    CauseRenamed,
+    CausesMerged,
     Decided,
     Event,
     Labelled,
@@ -17,29 +21,32 @@ from reviewer.model.events import (
 )
 from reviewer.review.workspace import Workspace
 from reviewer.store import events
-from reviewer.text import count, listing
+from reviewer.text import count
+
+Action = Sequence[Event]
+"""Nearly always one event."""
 
 
-def undo(workspace: Workspace) -> Event:
+def undo(workspace: Workspace) -> Action:
     """Take back the caller's last action, and return it."""
-    for event in _standing(workspace):
-        if not isinstance(event, Undone):
-            _take_back(workspace, event)
-            return event
+    for action in _standing(workspace):
+        if not isinstance(action[0], Undone):
+            _take_back(workspace, action)
+            return action
     raise ReviewerError(f"{workspace.reviewer} has nothing to undo.")
 
 
-def redo(workspace: Workspace) -> Event:
+def redo(workspace: Workspace) -> Action:
     """Take back the caller's last undo, unless they have acted since. Return what it restores."""
-    for event in _standing(workspace):
-        target = events.find(workspace.db, event.replaces[0]) if event.replaces else None
-        if not isinstance(event, Undone) or target is None:
+    acts = (event for event in _deliberate(workspace) if not isinstance(event, Undone))
+    latest = next((event.order for event in acts), 0)
+    for action in _standing(workspace):
+        if action[0].order <= latest:
             break
-        if not isinstance(target, Undone):
-            if _acted_since(workspace, event):
-                break
-            _take_back(workspace, event)
-            return target
+        found = (events.find(workspace.db, old) for event in action for old in event.replaces)
+        if restored := [event for event in found if event and not isinstance(event, Undone)]:
+            _take_back(workspace, action)
+            return restored
     raise ReviewerError(f"{workspace.reviewer} has nothing to redo.")
 
 
@@ -48,43 +55,50 @@ def _deliberate(workspace: Workspace) -> Iterator[Event]:
     return (event for event in latest if not isinstance(event, SourceRecorded | RuleCommitted))
 
 
-def _standing(workspace: Workspace) -> Iterator[Event]:
-    """Yield the caller's events that are not undone, newest first."""
+def _standing(workspace: Workspace) -> Iterator[Action]:
+    """Yield the caller's actions that are not undone, newest first."""
     undone: set[str] = set()
-    for event in _deliberate(workspace):
-        if event.id not in undone:
-            yield event
-            if isinstance(event, Undone):
-                undone.update(event.replaces)
+    for _, batch in groupby(_deliberate(workspace), lambda event: event.batch or event.id):
+        if action := [event for event in batch if event.id not in undone]:
+            yield action
+            undone.update(*(event.replaces for event in action if isinstance(event, Undone)))
 
 
-def _acted_since(workspace: Workspace, undone: Undone) -> bool:
-    action = next(event for event in _deliberate(workspace) if not isinstance(event, Undone))
-    return action.order > undone.order
+def _take_back(workspace: Workspace, action: Action) -> None:
+    scopes = [(event.id, *scope(event)) for event in action]
+    workspace.journal.record_all(
+        [Undone(replaces=(old,), run=run, arm=arm, task=task) for old, run, arm, task in scopes]
+    )
 
 
-def _take_back(workspace: Workspace, event: Event) -> None:
-    run, arm, task = scope(event)
-    workspace.journal.record(Undone(replaces=(event.id,), run=run, arm=arm, task=task))
+def confirm(*action: Event) -> str:
+    return f"Done {describe(action)}."
 
 
-def confirm(event: Event) -> str:
-    return f"Done {describe(event)}."
-
-
-def describe(event: Event) -> str:
+def describe(action: Action) -> str:
     """Name an action, to follow a word such as "Undid"."""
-    match event:
+    match event := action[0]:
         case Decided():
             return f"deciding {event.task} {event.confirmation.decision}"
         case Labelled():
-            samples = f"{count(len(event.labels), 'sample')} of {event.task}"
-            causes = listing(map(repr, dict.fromkeys(filter(None, event.labels.values()))), 3)
-            return f"labelling {samples} as {causes}" if causes else f"unlabelling {samples}"
+            labels = [
+                c for each in action if isinstance(each, Labelled) for c in each.labels.values()
+            ]
+            where = event.task if len(action) == 1 else count(len(action), "task")
+            samples = f"{count(len(labels), 'sample')} of {where}"
+            causes = list(dict.fromkeys(filter(None, labels)))
+            named = repr(causes[0]) if len(causes) == 1 else count(len(causes), "cause")
+            return f"labelling {samples} with {named}" if causes else f"unlabelling {samples}"
         case Noted():
             return f"writing a note on {event.task}"
         case Linked():
             return f"linking {event.task} to {event.rule}"
         case Unlinked():
             return f"unlinking a rule from {event.task}"
+        case CauseRenamed():
+            return f"renaming {event.cause!r} to {event.name!r}"
+        case CausesMerged():
+            return f"merging {event.cause!r} into {event.into!r}"
+        case CauseDescribed():
+            return f"describing {event.cause!r}"
     return event.type

@@ -1,80 +1,13 @@
 """The state of reading one task: what stands on each side, and what has been seen."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
 from enum import Enum, auto
-from functools import cached_property
 
 from reviewer.diff.align import nearest
-from reviewer.diff.transcripts import calls_of, work_of
 from reviewer.errors import ReviewerError
-from reviewer.grouping.messages import gist, without_noise
 from reviewer.model.samples import Outcome, Sample
+from reviewer.review.groups import Card, Group, Groups
 from reviewer.review.tasks import OpenTask
-from reviewer.text import shorten
-
-
-def alike_sets(samples: Iterable[Sample], causes: Mapping[str, str]) -> list[list[Sample]]:
-    """Collapse samples that did the same thing, with the same result and the same label."""
-    sets: dict[object, list[Sample]] = defaultdict(list)
-    for sample in samples:
-        result = without_noise(sample.scorer_output)
-        key = (
-            sample.outcome,
-            sample.prompt,
-            sample.output,
-            str(sample.transcript),
-            sample.error,
-            result,
-        )
-        sets[key, causes.get(sample.id)].append(sample)
-    return list(sets.values())
-
-
-@dataclass(frozen=True)
-class Card:
-    """A sample, standing for all that are identical to it."""
-
-    samples: list[Sample]
-
-    @property
-    def sample(self) -> Sample:
-        return self.samples[0]
-
-    @cached_property
-    def work(self) -> str:
-        """What to compare in finding the most similar sample: for an agent, what it did."""
-        return (
-            self.sample.output
-            or "\n".join(calls_of(self.sample.transcript))
-            or work_of(self.sample)
-        )
-
-    @cached_property
-    def ids(self) -> set[str]:
-        return {sample.id for sample in self.samples}
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Card) and self.sample.id == other.sample.id
-
-    def __hash__(self) -> int:
-        return hash(self.sample.id)
-
-
-@dataclass(frozen=True)
-class Group:
-    """Failures that carry one label, or that look alike."""
-
-    cards: list[Card]
-    cause: str | None
-    why: str
-    name: str
-    """The name to offer."""
-
-    @property
-    def samples(self) -> list[Sample]:
-        return [sample for card in self.cards for sample in card.samples]
 
 
 class Against(Enum):
@@ -90,6 +23,7 @@ class Reading:
         self.task = task
         self.seen = seen
         self.selected: set[str] = set()
+        self._nearest: dict[Card, Card] = {}
         self._arrange()
         self.left = self.cards[0]
         self._chosen = self._contrast()
@@ -100,25 +34,10 @@ class Reading:
             elif self.left.sample.expected and self.left.sample.output:
                 self.against = Against.EXPECTED
 
-    @cached_property
-    def _gists(self) -> dict[str, str]:
-        return {sample.id: gist(sample) for sample in self.task.failures}
-
     def _arrange(self) -> None:
-        causes = self.task.causes
-        cards = [Card(alike) for alike in alike_sets(self.task.samples, causes)]
-        grouped: dict[tuple[str | None, str], list[Card]] = defaultdict(list)
-        for card in cards:
-            if card.sample.failed:
-                cause = causes.get(card.sample.id)
-                grouped[cause, "" if cause else self._gists[card.sample.id]].append(card)
-        groups = [
-            Group(members, cause, why or "no message", cause or shorten(why, 60))
-            for (cause, why), members in grouped.items()
-        ]
-        self.groups = sorted(groups, key=lambda group: -len(group.samples))
-        self._passes = [card for card in cards if card.sample.outcome is Outcome.PASS]
-        self.others = self._passes + [c for c in cards if c.sample.outcome is Outcome.UNSCORED]
+        self.grouping = Groups(self.task)
+        self.groups, self.others = self.grouping.all, self.grouping.others
+        self._passes = [card for card in self.others if card.sample.outcome is Outcome.PASS]
         self.failing = [card for group in self.groups for card in group.cards]
         self.cards = self.failing + self.others
 
@@ -148,7 +67,10 @@ class Reading:
             return None
         passes = [card for card in self._passes if card != self.left]
         if self.against is Against.NEAREST_PASS and passes:
-            return passes[nearest(self.left.work, [card.work for card in passes])]
+            if self.left not in self._nearest:
+                works = [card.work for card in passes]
+                self._nearest[self.left] = passes[nearest(self.left.work, works)]
+            return self._nearest[self.left]
         return self._chosen
 
     def show_left(self, card: Card) -> None:
@@ -210,12 +132,6 @@ class Reading:
         if not self.left.sample.failed:
             raise ReviewerError("Only failures can be selected, since only they have causes.")
         self.selected ^= self.left.ids
-
-    def name_for(self, samples: list[Sample]) -> str:
-        """Offer a name for some failures: that of the group which holds most of them."""
-        ids = {sample.id for sample in samples}
-        group = max(self.groups, key=lambda g: sum(sample.id in ids for sample in g.samples))
-        return group.name
 
     @property
     def targets(self) -> list[Sample]:

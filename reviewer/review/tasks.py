@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple, TypedDict, TypeVar
 
 from reviewer.errors import ReviewerError
@@ -10,9 +11,11 @@ from reviewer.model.events import Decided, Labelled, Noted, TaskEvent
 from reviewer.model.reviews import Status, TaskReview, Verdict, contradiction, replay
 from reviewer.model.samples import Outcome, Pin, Sample, Tally
 from reviewer.model.screening import DEFAULT_EPSILON, PREDICTIONS, Confirmation, disagrees, screen
+from reviewer.model.suggestions import SuggestedGroup, Suggestion
 from reviewer.model.summaries import QueueView
+from reviewer.review import suggesting
 from reviewer.review.workspace import Workspace
-from reviewer.store import events, samples
+from reviewer.store import events, samples, suggestions
 from reviewer.text import count, listing, storable
 
 E = TypeVar("E", bound=TaskEvent)
@@ -39,6 +42,7 @@ class OpenTask:
         self.workspace = workspace
         self.pin = pin
         self.name = name
+        self._stored = found
         task_id, self.digest, self.caveats = found
         self.samples = samples.load(workspace.db, pin, name, task_id)
         self.failures = [sample for sample in self.samples if sample.failed]
@@ -51,6 +55,13 @@ class OpenTask:
         db = self.workspace.db
         self._names = events.cause_names(db)
         self.review = replay(events.of_task(db, self.pin, self.name), self._names)
+
+    @cached_property
+    def suggestion(self) -> Suggestion:
+        return suggesting.of_task(self.workspace.db, self._stored, self.name, self.failures)
+
+    def cause_for(self, group: SuggestedGroup) -> str | None:
+        return suggestions.cause_for(self.workspace.db, group.signature)
 
     @property
     def about(self) -> About:
@@ -131,10 +142,8 @@ class OpenTask:
         return self.record(Labelled(**self.about, labels=labels, replaces=self._replaced(labels)))
 
     def _spelt(self, causes: Mapping[str, str | None]) -> dict[str, str | None]:
-        for name in causes.values():
-            if name is not None and not 0 < len(name.strip()) <= LONGEST_NAME:
-                raise ReviewerError(f"A cause needs a name of 1 to {LONGEST_NAME} characters.")
-        return {s: name and self._names.current(storable(name)) for s, name in causes.items()}
+        current = self._names.current
+        return {s: None if c is None else current(checked_name(c)) for s, c in causes.items()}
 
     def _replaced(self, labels: Iterable[str]) -> tuple[str, ...]:
         mine = self.review.labels.get(self.workspace.reviewer, {})
@@ -232,6 +241,12 @@ class OpenTask:
             f"{main.failures} of {count(self.tally.fails, 'failure')}: {main.name}; "
             f"fixing it could reach {main.best}"
         )
+
+
+def checked_name(name: str) -> str:
+    if not 0 < len(name.strip()) <= LONGEST_NAME:
+        raise ReviewerError(f"A cause needs a name of 1 to {LONGEST_NAME} characters.")
+    return storable(name)
 
 
 def _no_such_task(workspace: Workspace, pin: Pin, name: str) -> str:

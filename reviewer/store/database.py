@@ -123,11 +123,18 @@ class Database:
         return {key: json.loads(value) for key, value in rows}
 
     def remember(self, kind: str, key: str, value: object) -> None:
-        """Keep a convenience, if that is possible right now: it is never worth a wait."""
-        self.execute("PRAGMA busy_timeout = 20")
-        with suppress(ReviewerError):
+        with self.if_convenient():
             self.execute("REPLACE INTO memory VALUES (?, ?, ?)", [kind, key, json.dumps(value)])
-        self.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
+
+    @contextmanager
+    def if_convenient(self) -> Iterator[None]:
+        """For a write that is worth no wait and no message, such as one to a cache."""
+        self.connection.execute("PRAGMA busy_timeout = 30")
+        try:
+            with suppress(ReviewerError):
+                yield
+        finally:
+            self.connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
 
 
 @contextmanager

@@ -72,7 +72,12 @@ def next_order(db: Database) -> int:
 
 
 def cause_names(db: Database) -> CauseNames:
-    return CauseNames(db.column("SELECT name FROM spellings"))
+    return CauseNames(db.column("SELECT name FROM spellings"), of_causes(db))
+
+
+def of_causes(db: Database) -> list[Event]:
+    """Return the events that belong to no run: those on causes, and their undos."""
+    return _select(db, "WHERE run IS NULL")
 
 
 def runs_awaited(db: Database) -> list[str]:

@@ -2,10 +2,11 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import count
 from typing import TypeVar
 
 from reviewer.errors import ReviewerError
@@ -29,26 +30,31 @@ class Journal:
 
     def record(self, draft: E) -> E:
         """Stamp an event and store it. Once this returns, it is on disk."""
+        return self.record_all([draft])[0]
+
+    def record_all(self, drafts: Sequence[E]) -> list[E]:
+        """Record the events of one action in one write."""
+        if len(drafts) > 1:
+            batch = os.urandom(8).hex()
+            drafts = [replace(draft, batch=batch) for draft in drafts]
         written = None
         try:
             # Locking first means that a busy or read-only database leaves no trace anywhere.
             with self._db.transaction():
-                order = events.next_order(self._db)
-                sources = self._unrecorded_sources(scope(draft)[0])
-                event = self._stamped(draft, order + len(sources))
-                batch: list[Event] = [
-                    *(self._stamped(s, order + i) for i, s in enumerate(sources)),
-                    event,
-                ]
-                lines = [stamped.to_line() for stamped in batch]
-                written = self._writer.append(lines)
-                self._store(written.name, zip(batch, lines, strict=True))
+                orders = count(events.next_order(self._db))
+                unrecorded = self._unrecorded_sources({scope(draft)[0] for draft in drafts})
+                sources = [self._stamped(source, next(orders)) for source in unrecorded]
+                stamped = [self._stamped(draft, next(orders)) for draft in drafts]
+                every: list[Event] = [*sources, *stamped]
+                entries = [(event, event.to_line()) for event in every]
+                written = self._writer.append(line for _, line in entries)
+                self._store(written.name, entries)
                 self._mark_read(written.name, sessions.stamp(written))
         except ReviewerError as error:
             if written is None:
                 raise
             raise ReviewerError(f"{error} The action is safe in {written} meanwhile.") from error
-        return event
+        return stamped
 
     def _stamped(self, draft: E, order: int) -> E:
         now = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
@@ -56,12 +62,11 @@ class Journal:
             draft, id=os.urandom(8).hex(), order=order, at=now, reviewer=self._reviewer()
         )
 
-    def _unrecorded_sources(self, run: str | None) -> list[Event]:
-        if run is None:
-            return []
+    def _unrecorded_sources(self, runs: set[str | None]) -> list[Event]:
         recorded = {(e.run, e.sha256, e.flags) for e in self.recorded_sources()}
         return [
             SourceRecorded(run=run, name=name, sha256=sha256, flags=flags)
+            for run in sorted(filter(None, runs))
             for name, sha256, flags in arms.sources(self._db, run)
             if (run, sha256, flags) not in recorded
         ]
@@ -75,7 +80,7 @@ class Journal:
             (Pin(run, arm), task) for run, arm, task in map(scope, new) if run and arm and task
         }
         if new:
-            verdicts.refresh(self._db, tasks)
+            verdicts.refresh(self._db, tasks, causes_changed=any(not scope(e)[0] for e in new))
         return len(new)
 
     def _mark_read(self, name: str, stamp: str) -> None:

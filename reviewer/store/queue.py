@@ -9,12 +9,13 @@ from reviewer.model.reviews import Status
 from reviewer.model.samples import Outcome, Tally
 from reviewer.model.screening import Decision, Screening, screen
 from reviewer.model.summaries import ArmSummary, Caveat, Order, QueueView, Standing, TaskSummary
-from reviewer.store import arms
+from reviewer.store import arms, gains
 from reviewer.store.database import Database
 
-# Each order has an index on exactly these terms.
+# Each order but that by gain has an index on exactly these terms.
 _ORDERS = {
     Order.WORST: ("rank", "sort_name", "task"),
+    Order.GAIN: (gains.TASK_ORDER, "rank", "sort_name", "task"),
     Order.FAILURES: ("-fails", "sort_name", "task"),
     Order.NAME: ("sort_name", "task"),
 }
@@ -34,6 +35,8 @@ class Queue:
         self.arm: ArmSummary = arms.summary(db, view.pin)
         self._arm_id = arms.find_id(db, view.pin)
         self._key = _ORDERS[view.order]
+        if view.order is Order.GAIN:
+            gains.rank_tasks(db, view.pin)
         self._where, self._parameters = self._filters()
 
     def _filters(self) -> tuple[str, list[object]]:
@@ -82,9 +85,10 @@ class Queue:
         order = ", ".join(self._key)
         found = self._db.execute(
             "SELECT task, t.passes, t.fails, t.unscored, outcomes, caveats, "
-            "status, decision, disagreement, causes, rules "
+            "status, decision, disagreement, causes, rules, summary, why "
             f"FROM (SELECT * FROM tasks WHERE id IN (SELECT id FROM tasks WHERE {self._where} "
-            f"ORDER BY {order} LIMIT ? OFFSET ?)) t LEFT JOIN verdicts ON task_id = t.id "
+            f"ORDER BY {order} LIMIT ? OFFSET ?)) t LEFT JOIN verdicts v ON v.task_id = t.id "
+            "LEFT JOIN suggestions s ON s.task_id = t.id "
             f"ORDER BY {order.replace('fails', 't.fails')}",
             [*self._parameters, size, start],
         )
@@ -145,7 +149,7 @@ def _with_verdict(condition: str) -> str:
 
 
 def _summary(task: str, passes: int, fails: int, unscored: int, *columns: Any) -> TaskSummary:
-    outcomes, caveats, status, decision, disagreement, causes, rules = columns
+    outcomes, caveats, status, decision, disagreement, causes, rules, summary, why = columns
     return TaskSummary(
         task,
         Tally(passes, fails, unscored),
@@ -156,4 +160,6 @@ def _summary(task: str, passes: int, fails: int, unscored: int, *columns: Any) -
         bool(disagreement),
         json.loads(causes or "[]"),
         [rule["label"] for rule in json.loads(rules or "[]")],
+        summary or "",
+        why or "",
     )

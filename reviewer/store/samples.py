@@ -31,7 +31,9 @@ def find_task(db: Database, pin: Pin, task: str) -> StoredTask | None:
     return StoredTask(row[0], row[1], list(map(Caveat, row[2].split()))) if row else None
 
 
-def load(db: Database, pin: Pin, task: str, task_id: int) -> list[Sample]:
+def load(
+    db: Database, pin: Pin, task: str, task_id: int, *, only_failures: bool = False
+) -> list[Sample]:
     @cache
     def text(digest: bytes | None) -> str:
         return db.value("SELECT body FROM texts WHERE hash = ?", [digest]) if digest else ""
@@ -60,7 +62,8 @@ def load(db: Database, pin: Pin, task: str, task_id: int) -> list[Sample]:
             latency=content.latency,
         )
 
-    sql = f"SELECT number, id, {CONTENT_COLUMNS} FROM samples WHERE task_id = ? ORDER BY number"
+    sql = f"SELECT number, id, {CONTENT_COLUMNS} FROM samples WHERE task_id = ?"
+    sql += " AND outcome = 'fail'" * only_failures + " ORDER BY number"
     return [sample(row[0], row[1], Content._make(row[2:])) for row in db.execute(sql, [task_id])]
 
 

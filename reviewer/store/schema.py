@@ -127,6 +127,25 @@ CREATE TABLE verdicts (  -- derived from events
 );
 CREATE INDEX verdicts_by_status ON verdicts (status);
 
+CREATE TABLE suggestions (  -- a cache, which goes when its task changes
+    task_id INTEGER PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,
+    version INTEGER NOT NULL,
+    summary TEXT NOT NULL,
+    why TEXT NOT NULL,
+    body TEXT NOT NULL
+);
+
+CREATE TABLE suggested_groups (  -- derived from suggestions and labels
+    task_id INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    signature TEXT NOT NULL,
+    name TEXT NOT NULL,
+    unlabelled INTEGER NOT NULL,
+    cause TEXT,  -- that of most of its members, if most have one
+    PRIMARY KEY (task_id, position)
+) WITHOUT ROWID;
+CREATE INDEX named_signatures ON suggested_groups (signature, cause) WHERE cause NOT NULL;
+
 CREATE TABLE memory (  -- what this machine remembers: places, preferences and where clones lie
     kind TEXT NOT NULL,
     key TEXT NOT NULL,

@@ -5,25 +5,33 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from reviewer.model.causes import CauseNames
+from reviewer.model.causes import CauseNames, cause_key
 from reviewer.model.events import Decided
 from reviewer.model.reviews import Status, TaskReview, replay
 from reviewer.model.rules import Rule
 from reviewer.model.samples import Pin
 from reviewer.model.screening import disagrees
-from reviewer.store import events, samples
+from reviewer.store import events, samples, suggestions
 from reviewer.store.database import Database
 
 _JSON_COLUMNS = ("causes", "rules", "reviews")
 _BOOLEAN_COLUMNS = ("disagreement", "conflict", "stale")
 
 
-def refresh(db: Database, tasks: Iterable[tuple[Pin, str]]) -> None:
-    """Replay the events of these tasks, and of any whose causes now go by another name."""
+def refresh(
+    db: Database, tasks: Iterable[tuple[Pin, str]], *, causes_changed: bool = False
+) -> None:
+    """Replay the events of these tasks, and of any whose causes may now go by another name."""
     names = events.cause_names(db)
     pending = set(tasks)
+    touched = set()
+    for event in events.of_causes(db) if causes_changed else ():
+        mentioned = filter(None, (getattr(event, key, None) for key in ("cause", "name", "into")))
+        touched |= {
+            key for name in mentioned for key in (cause_key(name), cause_key(names.current(name)))
+        }
     for cause in db.column("SELECT DISTINCT cause FROM task_labels"):
-        if names.current(cause) != cause:
+        if names.current(cause) != cause or cause_key(cause) in touched:
             pending.update(tasks_labelled(db, cause))
     for pin, task in pending:
         _refresh_task(db, pin, task, names)
@@ -50,6 +58,7 @@ def _refresh_task(db: Database, pin: Pin, task: str, names: CauseNames) -> None:
         "INSERT INTO task_labels VALUES (?, ?, ?, ?)",
         [(task_id, s, who, cause) for who, own in labels.items() for s, cause in own.items()],
     )
+    suggestions.count_labels(db, task_id)
     row = {"task_id": task_id, **_verdict_row(review, digest, labels)}
     db.execute(
         f"REPLACE INTO verdicts ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})",

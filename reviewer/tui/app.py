@@ -11,6 +11,7 @@ from rich.segment import Segment
 from textual import events
 from textual.app import App, ComposeResult, SuspendNotSupported
 from textual.geometry import Region
+from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -53,6 +54,10 @@ class Canvas(Widget):
             for text, style, _ in (self.lines[y] if y < len(self.lines) else ())
         )
         return Strip(Segment.simplify(segments))
+
+
+class Progressed(Message):
+    """More suggestions are ready."""
 
 
 class ReviewerApp(App[Exception | None], inherit_bindings=False):
@@ -105,6 +110,7 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
                 await super().on_event(event)
 
     def _handle(self, act: Callable[[], None]) -> None:
+        self.shell.suggester.hold()
         try:
             act()
             self.canvas.show(self.shell.draw(*self.size))
@@ -123,8 +129,23 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
     def _warm_up(self) -> None:
         """Load, while the reader looks at the first screen, what their next keys will need."""
         self.shell.workspace.warm_up()
-        for module in ("reviewer.tui.task_page", "pygments.lexers.python"):
+        for module in (
+            "reviewer.tui.task_page",
+            "reviewer.grouping.suggest",
+            "pygments.lexers.python",
+        ):
             import_module(module)
+        self.shell.suggester.start()
+
+    def request_reload(self) -> None:
+        """May be called from any thread."""
+        self.post_message(Progressed())
+
+    def on_progressed(self) -> None:
+        self._handle(lambda: self.shell.attempt(self.shell.page.take_suggestions))
+
+    def on_unmount(self) -> None:
+        self.shell.suggester.stop()
 
     def leave(self) -> None:
         self.shell.attempt(self.shell.save_place)

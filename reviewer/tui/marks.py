@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from reviewer.model.reviews import Status
 from reviewer.model.samples import Outcome, Pin, Tally
 from reviewer.model.screening import Decision, Screening
+from reviewer.model.suggestions import Hunch, Suggestion
 from reviewer.stats.intervals import Interval
 from reviewer.tui.lines import Line, Span, elided
 
@@ -57,6 +58,13 @@ def histogram(counts: Sequence[int]) -> Line:
         for tasks in counts
     ]
     return [Span("0 ", "dim"), *bars, Span(" 1", "dim")]
+
+
+def suggestion(value: Suggestion) -> Line:
+    detail = f": {value.reason}" if value.hunch is Hunch.UNSURE else ""
+    if len(value.groups) > 1 and " of " in value.summary:
+        detail = f", but {value.summary} are alike"
+    return [Span("suggestion ", "dim"), Span(value.hunch, "strong"), Span(detail, "dim")]
 
 
 def verdict(

@@ -31,6 +31,9 @@ class Page:
     def reload(self) -> None:
         """Catch up with the database."""
 
+    def take_suggestions(self) -> None:
+        """Show the suggestions that have been worked out in the background."""
+
     def bookmark(self) -> Bookmark | None:
         return None
 

@@ -246,7 +246,9 @@ class Pane:
         here = self._top[0] - (direction > 0) if self._stop is None else self._stop
         ahead = [stop for stop in stops[::direction] if (stop - here) * direction > 0]
         stop = (ahead or stops[::direction])[0]
-        self._top, self._is_placed = (stop, 0), True
+        lines = enumerate(self._paint(stop) if self._width else [])
+        found = (index for index, line in lines if any("match" in span.style for span in line))
+        self._top, self._is_placed = (stop, next(found, 0)), True
         self.scroll(-min(self._height // 4, 3))
         self._stop = stop
         return stops.index(stop)

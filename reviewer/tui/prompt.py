@@ -66,6 +66,8 @@ class Prompt:
     accept: Callable[[str], None]
     editor: Editor | None = None
     choices: Sequence[str] = ()
+    letters: Sequence[str] = ()
+    """With no editor, the keys that answer in place of `enter`."""
     warning: str = ""
     change: Callable[[str], None] | None = None
     cancel: Callable[[], None] | None = None
@@ -121,6 +123,8 @@ class Prompt:
             hint("enter", "accept" if self.editor else "confirm"),
             hint("esc", "cancel", "escape"),
         ]
+        if self.letters:
+            hints[:1] = [hint(letter.lower(), f"group {letter}") for letter in self.letters]
         if self.matches:
             hints.append(hint("tab", "complete"))
         if self.editor and self.editor.is_offer:

@@ -49,6 +49,8 @@ class QueuePage(ListPage):
 
     def _load(self) -> None:
         self.tasks = self.shell.workspace.queue(self.view)
+        self.shell.suggester.want(self.view.pin)
+        self._lacking: list[str] = []
         self._figures = Figures(self.tasks.arm, self.view.epsilon)
         self._pages: dict[int, list[TaskSummary]] = {}
         self._drawn: dict[object, Any] = {}
@@ -120,7 +122,16 @@ class QueuePage(ListPage):
             queue_table.preview(task, self.view.epsilon) if task else [],
         ]
         empty = "No task matches the filters. Press esc to clear them."
-        return head + self.rows(width, height - len(head) - len(foot), empty) + foot
+        room = height - len(head) - len(foot)
+        visible = filter(None, map(self._task, self.visible(room)))
+        lacking = [each.task for each in visible if each.tally.fails and not each.suggestion]
+        if lacking != self._lacking:
+            self._lacking = lacking
+            self.shell.suggester.want(self.view.pin, lacking)
+        return head + self.rows(width, room, empty) + foot
+
+    def take_suggestions(self) -> None:
+        self._pages.clear()
 
     def row(self, index: int, width: int) -> Line:
         task = self._task(index)
@@ -191,6 +202,9 @@ class QueuePage(ListPage):
 
     @key("o", "Change the order", "order", rank=2)
     def next_order(self) -> None:
+        from reviewer.review.causes import Causes
+
+        Causes(self.shell.workspace).rerank_tasks()
         orders = list(Order)
         self._change(order=orders[(orders.index(self.view.order) + 1) % len(orders)])
 
@@ -231,7 +245,13 @@ class QueuePage(ListPage):
         lines = [*self._figures.describe(), *self._figures.warnings()]
         self.shell.open(TextPage(self.shell, str(self.view.pin), "\n".join(lines)))
 
-    @key("d", "List the disagreements between screen and reader", "disagreements", rank=2)
+    @key("c", "Rank the causes by what fixing them would gain", "causes", rank=2)
+    def show_causes(self) -> None:
+        from reviewer.tui.causes_page import CausesPage
+
+        self.shell.open(CausesPage(self.shell, self))
+
+    @key("d", "List the disagreements between screen and reader", "disagreements", rank=3)
     def show_disagreements(self) -> None:
         from reviewer.tui.disagreements_page import DisagreementsPage
 

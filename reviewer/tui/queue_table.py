@@ -72,7 +72,7 @@ class QueueTable:
         spare = width - sum(self._widths.values()) - len(self._widths) * (1 + (width >= 100))
         self._widths["Task"] = max(min(longest_name, spare - 14, max(spare // 2, 24)), 8)
         spare -= self._widths["Task"]
-        self._widths["Causes"] = min((spare - 14) // 2, 50) if spare >= 34 else 0
+        self._widths["Causes"] = min(max((spare - 14) // 2, 9), 50) if spare >= 23 else 0
         self._widths["Decision"] = max(spare - self._widths["Causes"], 0)
         self._gap = "  " if width >= 100 else " "
 
@@ -99,7 +99,7 @@ class QueueTable:
                     marks.screening(screen(task.tally, self._epsilon)),
                     Span("!" * bool(task.caveats), "warning"),
                 ],
-                [Span(", ".join(task.causes))],
+                [Span(", ".join(task.causes))] if task.causes else [Span(task.suggestion, "dim")],
                 marks.verdict(task.status, task.decision, task.disagreement, task.rules),
             ]
         )
@@ -119,6 +119,8 @@ def preview(task: TaskSummary, epsilon: Fraction) -> Line:
         parts.append([Span(f"→ {', '.join(task.rules)}")])
     elif task.decision:
         parts.append([Span(task.decision.next_step, "dim")])
+    elif task.why:
+        parts += [[Span(f"{task.suggestion}:", "dim")], [Span(task.why)]]
     elif prediction := PREDICTIONS.get(screen(task.tally, epsilon)):
         parts.append([Span(f"the screen predicts {prediction}", "dim")])
-    return [Span(" "), *spaced([*parts, [Span(", ".join(task.causes))]], "  ")]
+    return [Span(" "), *spaced([*parts, [Span(", ".join(task.causes), "accent")]], "  ")]

@@ -69,6 +69,7 @@ class Scrolling:
             self.search = re.compile(re.escape(text), flags) if text else None
             self.rebuild()
             if text:
+                self.shell.redraw()  # the new panes must know their width to place a match
                 self.shell.attempt(self.next_stop)
 
         self.shell.ask(Prompt("Search:", find, Editor()))

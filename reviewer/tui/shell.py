@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Protocol
 
 from reviewer.errors import ReviewerError
-from reviewer.model.events import Event, TaskEvent
+from reviewer.model.events import TaskEvent
 from reviewer.review import history, places
+from reviewer.review.suggesting import Suggester
 from reviewer.review.workspace import Workspace
 from reviewer.tui import keys
 from reviewer.tui.keys import key
@@ -23,6 +24,7 @@ class Host(Protocol):
     def copy_to_clipboard(self, text: str) -> None: ...
     def run_outside(self, command: str, text: str | None = None) -> None: ...
     def switch_theme(self) -> None: ...
+    def request_reload(self) -> None: ...
 
 
 class Shell:
@@ -31,6 +33,7 @@ class Shell:
     def __init__(self, workspace: Workspace, host: Host) -> None:
         self.workspace = workspace
         self.host = host
+        self.suggester = Suggester(workspace.db.path, host.request_reload)
         self.pages: list[Page] = []
         self.prompt: Prompt | None = None
         self.width = self.height = 0
@@ -82,7 +85,10 @@ class Shell:
             prompt.press(name)
             return True
         self.prompt = None
-        if name == "enter":
+        if name.upper() in prompt.letters:
+            prompt.accept(name.upper())
+            return True
+        if name == "enter" and not prompt.letters:
             try:
                 prompt.accept(prompt.answer)
             except ReviewerError:
@@ -90,7 +96,7 @@ class Shell:
                 raise
         elif prompt.cancel:
             prompt.cancel()
-        return name in ("enter", "escape")
+        return name in ("enter", "escape") or bool(prompt.letters)
 
     def paste(self, text: str) -> None:
         self.attempt(lambda: (self.prompt or self.page).paste(text))
@@ -126,6 +132,9 @@ class Shell:
         self._frame += [restyled(fit(line, width), "bar") for line in below]
         return self._frame
 
+    def redraw(self) -> None:
+        self.draw(self.width, self.height)
+
     def save_place(self) -> None:
         bookmarks = (page.bookmark() for page in reversed(self.pages))
         if (place := next(filter(None, bookmarks), None)) and place != self._saved_place:
@@ -143,11 +152,11 @@ class Shell:
     def redo(self) -> None:
         self._show_change("Redid", history.redo(self.workspace))
 
-    def _show_change(self, verb: str, event: Event) -> None:
+    def _show_change(self, verb: str, action: history.Action) -> None:
         self.reload()
-        if isinstance(event, TaskEvent):
+        if len(action) == 1 and isinstance(event := action[0], TaskEvent):
             self.page.visit(event.pin, event.task)
-        self.say(f"{verb} {history.describe(event)}.")
+        self.say(f"{verb} {history.describe(action)}.")
 
     @key("escape", "Go back", "back", rank=4, when=lambda shell: len(shell.pages) > 1)
     def back(self) -> None:

@@ -5,7 +5,8 @@ from string import ascii_uppercase
 
 from reviewer.model.reviews import Status
 from reviewer.model.screening import disagrees, screen
-from reviewer.review.reading import Card, Group, Reading
+from reviewer.review.groups import Card, Group
+from reviewer.review.reading import Reading
 from reviewer.review.tasks import OpenTask
 from reviewer.stats.intervals import task_interval
 from reviewer.tui import marks
@@ -41,6 +42,8 @@ def standing(task: OpenTask) -> list[Line]:
         parts += [[Span(f"{d.reviewer}: {d.confirmation}")] for d in review.decisions]
     elif lead and lead.reviewer != task.workspace.reviewer:
         parts.append([Span(f"by {lead.reviewer}", "dim")])
+    if not lead and task.tally.fails > 1:
+        parts.append(marks.suggestion(task.suggestion))
     if main := task.main_cause:
         share = f"main cause {main.failures} of {task.tally.fails}, could reach {main.best}"
         parts.append([Span(share, "dim")])
@@ -75,13 +78,13 @@ def groups(reading: Reading, width: int, most_lines: int) -> list[Line]:
         lines = [_window([*every, (False, [Span(" ")]), *others], width)]
         for card in dict.fromkeys([reading.left, right]):
             if card and (group := reading.group_of(card)):
-                line = [Span(f" {letter(reading.groups.index(group))} ", "key"), _about(group)]
+                line = [Span(f" {letter(reading.groups.index(group))} ", "key"), *_about(group)]
                 lines += [line] * (line not in lines)
         return lines
     rows = [_window(lettered(index), width // 2) for index in range(len(reading.groups))]
     indent = min(max(map(width_of, rows)), width // 4)
     lines = [
-        [*fit(row, max(indent, width_of(row))), Span(" "), _about(group)]
+        [*fit(row, max(indent, width_of(row))), Span(" "), *_about(group)]
         for row, group in zip(rows, reading.groups, strict=True)
     ]
     if others:
@@ -93,8 +96,11 @@ def groups(reading: Reading, width: int, most_lines: int) -> list[Line]:
     return lines
 
 
-def _about(group: Group) -> Span:
-    return Span(group.cause, "accent") if group.cause else Span(group.why, "dim")
+def _about(group: Group) -> Line:
+    if group.is_labelled:
+        return [Span(group.name, "accent")]
+    known = [Span(f"{group.name}? ", "accent")] * group.is_recognised
+    return [*known, Span(group.why, "dim")]
 
 
 def _chip(reading: Reading, card: Card, right: Card | None) -> Line:

@@ -97,14 +97,16 @@ class TaskPage(Page):
     @key("s", "Shared: the failures have one cause, so the task is zeroable", "shared", rank=0)
     def decide_shared(self) -> None:
         self.task.check(Confirmation.SHARED)
-        if not (unlabelled := self.task.unlabelled):
+        if not (samples := self.reading.grouping.to_name_as_shared()):
             self._confirm(Confirmation.SHARED)
             return
 
         def accept(name: str) -> None:
-            self._decide(Confirmation.SHARED, self.task.unlabelled_as(name) if name.strip() else {})
+            self._decide(Confirmation.SHARED, {s.id: name for s in samples if name.strip()})
 
-        self._ask_cause(unlabelled, accept, self._unread_warning())
+        groups = len({self.reading.grouping.of(sample).name for sample in samples})
+        joins = f"One name for {groups} groups; esc, then a, keeps them apart." * (groups > 1)
+        self._ask_cause(samples, accept, f"{self._unread_warning()} {joins}".strip())
 
     @key("h", "Heterogeneous: the causes differ, so it is not zeroable", "heterogeneous", rank=0)
     def decide_heterogeneous(self) -> None:
@@ -167,10 +169,10 @@ class TaskPage(Page):
         which = (
             f"sample {samples[0].number}" if len(samples) == 1 else count(len(samples), "failure")
         )
-        editor = Editor(self.reading.name_for(samples), is_offer=True)
-        self.shell.ask(Prompt(f"Cause of {which}:", accept, editor, list(names), warning))
+        editor = Editor(self.reading.grouping.name_for(samples), is_offer=True)
+        self.shell.ask(Prompt(f"Cause of {which}:", accept, editor, list(names), warning=warning))
 
-    @key("l", "Label the sample on the left, or the selection; no name clears it", "label", rank=2)
+    @key("l", "Label the sample on the left, or the selection; no name clears it", "label", rank=3)
     def label(self) -> None:
         self._label(self.reading.targets)
 
@@ -182,12 +184,52 @@ class TaskPage(Page):
         self.task.check_labellable(samples)
 
         def accept(name: str) -> None:
-            labelled = self.task.label(samples, name.strip() or None)
-            self.reading.selected.clear()
-            self.reload()
-            self.shell.say(history.confirm(labelled))
+            self._record({sample.id: name.strip() or None for sample in samples})
 
         self._ask_cause(samples, accept)
+
+    def _record(self, labels: Labels) -> None:
+        labelled = self.task.label_each(labels)
+        self.reading.selected.clear()
+        self.reload()
+        self.shell.say(history.confirm(labelled))
+
+    @key(
+        "a",
+        "Accept the suggested groups as causes",
+        "accept",
+        rank=2,
+        when=lambda page: page.task.unlabelled,
+    )
+    def accept_groups(self) -> None:
+        self.task.check_labellable([])
+        self._record(self.reading.grouping.accepted())
+
+    @key("M", "Move the sample on the left, or the selection, to a group: then press its letter")
+    def move(self) -> None:
+        self._move("Move to which group?", self.reading.targets)
+
+    @key("+", "Merge the left sample's group into another: then press its letter")
+    def merge(self) -> None:
+        self._move(
+            "Merge into which group?", self.reading.grouping.of(self.reading.left.sample).samples
+        )
+
+    def _move(self, question: str, samples: list[Sample]) -> None:
+        grouping = self.reading.grouping
+        own = {grouping.of(sample).name for sample in samples}
+        targets = {task_heading.letter(i): g for i, g in enumerate(grouping.all) if {g.name} != own}
+        if not targets:
+            raise ReviewerError("There is no other group. - splits one off.")
+
+        def move_to(letter: str) -> None:
+            self._record(grouping.moved(samples, targets[letter]))
+
+        self.shell.ask(Prompt(question, move_to, letters=list(targets)))
+
+    @key("-", "Split the sample on the left, or the selection, off into a group of its own")
+    def split(self) -> None:
+        self._record(self.reading.grouping.split_off(self.reading.targets))
 
     @key(
         "space",

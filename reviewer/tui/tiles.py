@@ -8,11 +8,12 @@ from reviewer.diff.pointers import Place, first_failure, pointed_call, pointed_p
 from reviewer.diff.transcripts import calls_of
 from reviewer.model.samples import Outcome, Sample
 from reviewer.review.details import listed
-from reviewer.review.reading import Card
+from reviewer.review.groups import Card
 from reviewer.text import listing, overwritten
 from reviewer.tui import marks
 from reviewer.tui.document import Document, TranscriptDocument
-from reviewer.tui.lines import Line, Span
+from reviewer.tui.lines import Line, Span, beside, split
+from reviewer.tui.pane import Pane
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,15 @@ def of_card(card: Card, face: Face) -> Tile:
         output = TranscriptDocument(sample.transcript)
         output.place = pointed_call(scorer.lines, output.script.calls) if is_failure else None
     return Tile(card, output, scorer)
+
+
+def glimpse(sample: Sample, width: int, height: int) -> list[Line]:
+    """Draw a sample at the line that matters, beside its scorer's first failure."""
+    tile, widths = of_card(Card(sample.id, [sample]), Face.OUTPUT), split(width, 2)
+    panes = (Pane(tile.output), Pane(tile.scorer, numbered=False))
+    return beside(
+        [pane.draw(w, height) for pane, w in zip(panes, widths, strict=True)], widths, height
+    )
 
 
 def of_expected(sample: Sample) -> Tile:

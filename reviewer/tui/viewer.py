@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from reviewer.errors import ReviewerError
-from reviewer.review.reading import Against, Card, Reading
+from reviewer.review.groups import Card
+from reviewer.review.reading import Against, Reading
 from reviewer.tui import tiles
 from reviewer.tui.board import NARROWEST_PAIR, Board, Focus, Layout, Style, grid_shape
 from reviewer.tui.keys import key

@@ -1,0 +1,120 @@
+"""Causes across tasks: what each costs, where else its evidence appears, and their names."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from reviewer.errors import ReviewerError
+from reviewer.model.causes import CauseNames, tidy
+from reviewer.model.events import CauseDescribed, CauseRenamed, CausesMerged, Labelled
+from reviewer.model.samples import Pin, Sample
+from reviewer.model.suggestions import Prospect
+from reviewer.review import suggesting
+from reviewer.review.tasks import OpenTask, checked_name
+from reviewer.review.workspace import Workspace
+from reviewer.stats.suite import Suite
+from reviewer.store import events, gains, suggestions
+from reviewer.text import listing, storable
+
+DEFECT_WARNING = "is in nearly every task, so the fault is likely the scorer's or the set-up's."
+_NEARLY_EVERY = 0.8
+_FEWEST_FOR_DEFECT = 3
+
+
+class Match(NamedTuple):
+    """Unlabelled failures of one task that show some evidence."""
+
+    pin: Pin
+    task: str
+    samples: list[Sample]
+    why: str
+
+
+class Causes:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._db = workspace.db
+
+    @property
+    def names(self) -> CauseNames:
+        return events.cause_names(self._db)
+
+    def complete(self, pins: Iterable[Pin]) -> None:
+        for pin in pins:
+            suggesting.complete(self._db, pin)
+
+    def ranked(self, pin: Pin) -> list[Prospect]:
+        """Rank by gain, as far as suggestions have been worked out."""
+        suite = Suite(self._workspace.arm(pin).tallies)
+        widespread = max(_NEARLY_EVERY * suite.scored_tasks, _FEWEST_FOR_DEFECT)
+        return [
+            Prospect(
+                *total[:4],
+                gain=total.rise / suite.scored_tasks,
+                offered=total.signature and suggestions.cause_for(self._db, total.signature),
+                is_likely_defect=total.tasks >= widespread
+                and 2 * total.failures > suite.samples.fails,
+            )
+            for total in gains.totals(self._db, pin)
+        ]
+
+    def tasks(self, pin: Pin, prospect: Prospect) -> list[tuple[str, int]]:
+        return gains.tasks_of(self._db, pin, prospect.name, prospect.signature)
+
+    def rerank_tasks(self) -> None:
+        gains.forget_ranks(self._db)
+
+    def known(self, name: str) -> str:
+        """Return the current name of a cause that must exist."""
+        if not self.names.is_known(name):
+            in_use = listing(map(repr, self._workspace.causes_in_use())) or "none yet"
+            raise ReviewerError(f"There is no cause {name!r}. In use: {in_use}.")
+        return self.names.current(name)
+
+    def rename(self, cause: str, name: str) -> CauseRenamed:
+        cause, name = self.known(cause), checked_name(name)
+        if self.names.is_known(name) and self.names.id(name) != self.names.id(cause):
+            raise ReviewerError(
+                f"{name!r} already means the cause {self.known(name)!r}. Merge the two instead."
+            )
+        return self._workspace.journal.record(CauseRenamed(cause=cause, name=tidy(name)))
+
+    def merge(self, cause: str, into: str) -> CausesMerged:
+        cause, into = self.known(cause), self.known(into)
+        if cause == into:
+            raise ReviewerError(f"Those are already one cause, {into!r}.")
+        return self._workspace.journal.record(CausesMerged(cause=cause, into=into))
+
+    def describe(self, cause: str, text: str) -> CauseDescribed:
+        described = CauseDescribed(cause=self.known(cause), description=storable(text.strip()))
+        return self._workspace.journal.record(described)
+
+    def evidence_of(self, cause: str) -> list[str]:
+        signatures = suggestions.signatures_of(self._db, cause := self.known(cause))
+        return [each for each in signatures if suggestions.cause_for(self._db, each) == cause]
+
+    def matches(self, signatures: list[str], pin: Pin | None) -> list[Match]:
+        """Find the failures with this evidence that nobody has labelled."""
+        found = []
+        for where, name in suggestions.unlabelled_with(self._db, signatures, pin):
+            task = OpenTask(self._workspace, where, name)
+            labelled = {sample for who in task.review.labels for sample in task.review.causes(who)}
+            groups = [group for group in task.suggestion.groups if group.signature in signatures]
+            ids = {sample for group in groups for sample in group.samples} - labelled
+            if ids:
+                found.append(
+                    Match(where, name, [s for s in task.failures if s.id in ids], groups[0].why)
+                )
+        return found
+
+    def label_all(self, matches: Iterable[Match], cause: str) -> list[Labelled]:
+        """Label in one action, which one undo takes back."""
+        name = self.names.current(checked_name(cause))
+        drafts = [
+            Labelled(
+                **match.pin._asdict(), task=match.task, labels={s.id: name for s in match.samples}
+            )
+            for match in matches
+        ]
+        if not drafts:
+            raise ReviewerError("No unlabelled failure shows that evidence.")
+        return self._workspace.journal.record_all(drafts)

@@ -1,0 +1,144 @@
+from pathlib import Path
+
+import pytest
+from support import samples, write_log
+
+INDEX, KEY = "IndexError: list index out of range", "KeyError: 'name'"
+
+
+def failing(task, said, run="r"):
+    rows = samples(task, "".join("f" if text else "p" for text in said), run=run)
+    return [row | {"scorer_output": text} for row, text in zip(rows, said, strict=True)]
+
+
+@pytest.fixture(autouse=True)
+def imported(reviewer):
+    rows = [
+        *failing("a", [INDEX, INDEX, INDEX, KEY]),
+        *failing("b", [INDEX, INDEX, "", ""]),
+        *failing("c", ["OSError: disk gone"] * 3 + [""]),
+        *failing("d", ["", ""]),
+    ]
+    reviewer("import", write_log(rows))
+
+
+def causes(reviewer, task, *flags):
+    return [sample["cause"] for sample in reviewer.samples(task, *flags)]
+
+
+def ranking(reviewer):
+    return [
+        (c["name"], c["named"], c["tasks"], c["failures"], c["gain"])
+        for c in reviewer.json("causes")
+    ]
+
+
+def test_a_suggestion_is_no_label_until_it_is_accepted(reviewer):
+    found = {each["task"]: each for each in reviewer.json("suggest")}
+    assert {task: each["summary"] for task, each in found.items()} == {
+        "a": "3 of 4",
+        "b": "1 group",
+        "c": "1 group",
+    }
+    assert found["a"]["groups"][1]["samples"] == [3]
+    assert not Path("sessions").exists()
+    reviewer("label", "a", "--accept")
+    assert causes(reviewer, "a") == [INDEX] * 3 + [KEY]
+
+
+def test_causes_rank_by_gain(reviewer):
+    assert ranking(reviewer) == [
+        (INDEX, False, 2, 5, 1.25 / 4),
+        ("OSError: disk gone", False, 1, 3, 0.75 / 4),
+        (KEY, False, 1, 1, 0.25 / 4),
+    ]
+    reviewer("label", "a", "--cause", "overrun")
+    assert ranking(reviewer)[0] == ("overrun", True, 1, 4, 1 / 4)
+
+
+def test_a_named_cause_is_offered_in_later_runs_and_applied_in_one_action(reviewer):
+    reviewer("label", "b", "--cause", "overrun")
+    reviewer("import", write_log(failing("z", [INDEX, KEY], "s"), "s.jsonl"))
+    assert reviewer.json("suggest", "--pin", "s")[0]["groups"][0]["cause"] == "overrun"
+    assert "Add --yes" in reviewer("causes", "apply", "overrun").err
+    assert causes(reviewer, "z", "--pin", "s") == [None, None]
+    reviewer("causes", "apply", "overrun", "--yes")
+    assert causes(reviewer, "z", "--pin", "s") == ["overrun", None]
+    assert "4 samples of 2 tasks" in reviewer("undo").out
+    assert causes(reviewer, "a", "--pin", "r") == [None] * 4
+    reviewer("redo")
+    assert causes(reviewer, "a", "--pin", "r") == ["overrun"] * 3 + [None]
+
+
+def test_renaming_merging_and_describing_keep_history(reviewer):
+    def named():
+        return {
+            c["name"]: (c["id"], c["description"]) for c in reviewer.json("causes") if c["named"]
+        }
+
+    reviewer("decide", "b", "shared", "--cause", "overrun")
+    reviewer("label", "c", "--cause", "io")
+    identity = named()["overrun"][0]
+    reviewer("causes", "describe", "overrun", "reads past the end")
+    reviewer("causes", "rename", "overrun", "off by one")
+    reviewer("label", "a", "--cause", "overrun", "--as", "second")
+    assert named()["off by one"] == (identity, "reads past the end")
+    assert reviewer.decision("b")["causes"] == ["off by one"]
+    assert "Merge the two" in reviewer.refused("causes", "rename", "io", "Off by one")
+    reviewer("causes", "merge", "io", "off by one")
+    assert list(named()) == ["off by one"]
+    reviewer("undo")
+    assert set(named()) == {"off by one", "io"}
+    before = named()
+    Path("runs.db").unlink()
+    reviewer("import", "log.jsonl")
+    assert named() == before
+    reviewer("undo")
+    assert reviewer.decision("b")["causes"] == ["overrun"]
+
+
+def test_one_failure_in_nearly_every_task_is_flagged(reviewer):
+    rows = [row for n in range(9) for row in failing(f"t{n}", ["ImportError: no numpy"] * 2, "s")]
+    reviewer("import", write_log([*rows, *failing("other", [KEY], "s")], "s.jsonl"))
+    assert [c["name"] for c in reviewer.json("causes") if c["likely_defect"]] == [
+        "ImportError: no numpy"
+    ]
+
+
+async def test_accepting_moving_splitting_and_merging(open_app, reviewer):
+    async with open_app("a") as app:
+        assert "suggestion heterogeneous, but 3 of 4 are alike" in app.text
+        await app.press("a")
+        assert causes(reviewer, "a") == [INDEX] * 3 + [KEY]
+        await app.press("M", "b")
+        assert causes(reviewer, "a").count(KEY) == 2
+        await app.press("u", "-")
+        assert len(set(causes(reviewer, "a"))) == 3
+        await app.press("+", "a")
+        assert causes(reviewer, "a") == [INDEX] * 3 + [KEY]
+
+
+async def test_shared_leaves_strays_out_and_its_name_is_offered_next(open_app, reviewer):
+    async with open_app("a") as app:
+        await app.press("s", *"overrun", "enter")
+        assert "3 of 4 failures: overrun" in app.words
+        await app.press(".")
+        assert "overrun? same error" in app.text
+        await app.press("s", "enter")
+    assert causes(reviewer, "b") == ["overrun", "overrun", None, None]
+
+
+async def test_the_background_fills_the_queue_and_the_causes_screen(open_app, reviewer):
+    async with open_app() as app:
+        await app.until(lambda: "3 of 4" in app.text and not app.app.shell.suggester.is_busy)
+        await app.press("o")
+        assert [line[1] for line in app.lines if "✗" in line] == ["a", "b", "c"]
+        await app.press("c")
+        assert "+0.312 2 5 unnamed: IndexError" in app.words
+        await app.press("l", "space")
+        assert "Label 2 failures in 1 task?" in app.text
+        await app.press("enter", *"overrun", "enter")
+        assert causes(reviewer, "a") == [None] * 4
+        await app.press("g", "j", "j", "r", "ctrl+u", *"past the end", "enter")
+        assert "past the end? IndexError" in app.text
+    assert causes(reviewer, "b")[0] == "past the end"

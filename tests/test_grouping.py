@@ -1,0 +1,155 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reviewer.grouping.suggest import suggest
+from reviewer.model.samples import Outcome, Sample
+
+
+def failures(said, outputs=None):
+    outputs = outputs or [f"answer {number}" for number in range(len(said))]
+    return [
+        Sample(
+            id=str(n), number=n, task="t", outcome=Outcome.FAIL, output=output, scorer_output=text
+        )
+        for n, (text, output) in enumerate(zip(said, outputs, strict=True))
+    ]
+
+
+def grouped(said, outputs=None):
+    suggestion = suggest("t", failures(said, outputs))
+    return suggestion.hunch, sorted(sorted(map(int, group.samples)) for group in suggestion.groups)
+
+
+# Each takes a temporary folder, the failing test and the wrong value.
+RUNNERS = {
+    "pytest": "rootdir: {0}\n____ {1} ____\nE   assert {2} == 9\n"
+    "FAILED test_x.py::{1} - assert {2} == 9\n1 failed, 3 passed in 0.{2}s",
+    "unittest": 'FAIL: {1} (x.T.{1})\n  File "{0}/test_x.py", line 3\nAssertionError: {2} != 9\n'
+    "Ran 4 tests in 0.{2}s",
+    "cargo": "Compiling x ({0})\nrunning 4 tests\ntest {1} ... FAILED\n"
+    "thread '{1}' (77{2}) panicked at src/lib.rs:40:9:\nassertion failed\n  left: {2}\n right: 9",
+    "jest": "FAIL {0}/x.test.js\n  ● sums › {1}\n\n    Expected: 9\n    Received: {2}\n"
+    "Tests: 1 failed, 3 passed, 4 total",
+    "vitest": " FAIL  {0}/x.test.js > sums > {1}\nAssertionError: expected {2} to be 9",
+    "node": "not ok 2 - {1}\n  location: '{0}/x.js:4:1'\n  expected: 9\n  actual: {2}\n# tests 4",
+    "go": "--- FAIL: {1} (0.0{2}s)\n    x_test.go:9: got {2}, want 9\nFAIL\t{0}\t0.{2}s",
+}
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_which_tests_fail_counts_and_values_and_paths_do_not(runner):
+    def said(test, number):
+        return RUNNERS[runner].format(f"/tmp/run_{number}x", test, number)
+
+    same = [said("test_carry", number) for number in (1, 2, 3)]
+    assert grouped(same) == ("shared", [[0, 1, 2]])
+    assert "test_carry" in suggest("t", failures(same)).groups[0].why
+    assert grouped([*same, said("test_signs", 1)]) == ("heterogeneous", [[0, 1, 2], [3]])
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        [
+            "error[E0384]: cannot assign twice to immutable variable `{}`",
+            "error[E0308]: mismatched types",
+        ],
+        ["/tmp/{0}/a.c:3:5: error: ‘{0}’ undeclared here", "a.c:9:1: error: too few arguments"],
+        [
+            "a.ts(1,5): error TS2304: Cannot find name '{}'.",
+            "a.ts(2,2): error TS2532: Possibly null.",
+        ],
+        [
+            '# m\n./m.go:2:8: "{}" imported and not used\nFAIL m',
+            "# m\n./m.go:4:1: missing return\nFAIL m",
+        ],
+        ["could not open /tmp/{}/out.txt after 1.5s", "the report lacks a title"],
+    ],
+    ids=["rustc", "gcc", "tsc", "go", "plain"],
+)
+def test_compilers_and_plain_text(said):
+    texts = [said[0].format("total"), said[0].format("acc"), said[1]]
+    assert grouped(texts) == ("heterogeneous", [[0, 1], [2]])
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["", "", ""],
+        ["failed: "] * 3,
+        ["9f86d081884c7d659a2feaa0c55ad015"] * 3,
+        ['{"r_actions": 0.0, "gt_data_hash": "9f86d081884c7d659a2feaa0c55ad015"}'] * 3,
+        ["AssertionError"] * 3,
+        ["    def test_all():\n>       assert f(1) == 2\nE       assert 1 == 2\n1 failed in 0.1s"]
+        * 3,
+        ["FAILED test_x.py::test_everything - AssertionError\n1 failed in 0.1s"] * 3,
+        ["failed: ", "failed: ", "failed: name 'x' is not defined"],
+        ["KeyError: 'alone'"],
+    ],
+)
+def test_thin_evidence_is_unsure(said):
+    assert grouped(said)[0] == "unsure"
+
+
+@pytest.mark.parametrize(
+    "footer",
+    ["Error: Process completed with exit code 1.", "RuntimeError: the grader gave up on it"],
+)
+def test_a_common_footer_does_not_join_different_failures(footer):
+    said = [
+        f"{line}\n{footer}" for line in ("the total is off", "the total is off", "no header row")
+    ]
+    assert grouped(said) == ("heterogeneous", [[0, 1], [2]])
+
+
+def test_the_source_line_tells_equal_syntax_errors_apart():
+    outputs = ["x\nvar  a b", "y\nvar  c d", "z\nprint 'hi'"]
+    said = ["a.js:2:6 Unexpected token", "a.js:2:6 Unexpected token", "a.js:2:7 Unexpected token"]
+    assert grouped(said, outputs)[1] == [[0, 1], [2]]
+
+
+def test_agents_are_grouped_by_their_calls():
+    said = [
+        "Wrong call: book: seats.0.row is 4, expected 7",
+        "Wrong call: book: seats.1.row is 9, expected 7\nChanged nothing: 2 look-ups",
+        'Missing call: refund(id="a")',
+    ]
+    assert grouped(said) == ("heterogeneous", [[0, 1], [2]])
+
+
+def test_seven_of_eight_with_the_typical_and_the_odd_first():
+    said = ["IndexError: list index out of range"] * 7 + ["KeyError: 'name'"]
+    outputs = [f"return xs[{n}]" for n in range(8)]
+    outputs[4] = "while True: something quite different"
+    suggestion = suggest("t", failures(said, outputs))
+    assert (suggestion.summary, suggestion.groups[0].samples[1]) == ("7 of 8", "4")
+    assert suggestion.groups[0].name == "IndexError: list index out of range"
+
+
+def test_two_hundred_samples_that_chain():
+    rng = random.Random(0)
+    said = [
+        "\n".join(f"FAILED x.py::test_{n}" for n in range(rng.randint(1, 30))) for _ in range(200)
+    ]
+    assert 1 < len(grouped(said)[1]) < 30
+
+
+@given(
+    st.lists(st.sampled_from([*RUNNERS.values(), "", "KeyError: 1"]) | st.text(), max_size=8),
+    st.randoms(),
+)
+def test_every_failure_is_in_one_group_whatever_the_order(said, rng):
+    samples = failures(said)
+    suggestion = suggest("t", samples)
+    assert sorted(int(s) for group in suggestion.groups for s in group.samples) == list(
+        range(len(said))
+    )
+    assert suggestion.hunch != "shared" or len(suggestion.groups) == 1
+    assert len({group.name for group in suggestion.groups if group.name.strip()}) == len(
+        suggestion.groups
+    )
+    rng.shuffle(samples)
+    assert suggest("t", samples) == suggestion
