@@ -73,7 +73,7 @@ async def test_search_finds_text_in_a_fold_or_in_the_scorer(open_app):
         await app.press("/", *"step_7(", "enter")
         assert app.styled("match") == "step_7(" * 2
         await app.press("/", *"collecting 3", "enter", "n")
-        assert "Match 2 of 22" in app.text
+        assert "Match 13 of 22" in app.text  # the first eleven lie above the failure
         await app.press("/", *"absent", "enter")
         assert "No match" in app.text
 
