@@ -12,17 +12,35 @@ from reviewer.review.places import starting_place
 from reviewer.review.workspace import Workspace
 from reviewer.tui.app import ReviewerApp
 from reviewer.tui.causes_page import CausesPage, Preview
+from reviewer.tui.compare_page import ComparePage, PinChooser
+from reviewer.tui.duel_page import DuelPage
 from reviewer.tui.help import LEGEND
 from reviewer.tui.keys import Action, declared
 from reviewer.tui.page import ListPage
 from reviewer.tui.queue_page import QueuePage, starter
 from reviewer.tui.rule_picker import RulePicker
+from reviewer.tui.rules_page import RulesPage
 from reviewer.tui.shell import Shell
 from reviewer.tui.task_page import TaskPage
+from reviewer.tui.trend_page import TrendPage
 from reviewer.tui.viewer import Viewer
 
 DOCS = Path(__file__).parent
-OWNERS = (Shell, ListPage, QueuePage, TaskPage, Viewer, RulePicker, CausesPage, Preview)
+OWNERS = (
+    Shell,
+    ListPage,
+    QueuePage,
+    TaskPage,
+    Viewer,
+    RulePicker,
+    CausesPage,
+    Preview,
+    RulesPage,
+    PinChooser,
+    ComparePage,
+    DuelPage,
+    TrendPage,
+)
 INTRODUCTION = """\
 # Keys
 

@@ -41,7 +41,9 @@ def test_meets_every_screen_decision_and_kind_of_disagreement(reviewer, demo):
         ("scattered", "fix-scorer"),
         ("keep", "fix-scorer"),
     }
-    assert {rule["state"] for rule in reviewer.json("rule", "list")} == {"same"}
+    assert [(r["state"], r["status"]) for r in reviewer.json("rule", "list")] == [
+        ("same", "confirmed")
+    ]
 
 
 def test_leaves_the_current_folder_alone(reviewer):

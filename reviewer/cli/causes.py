@@ -127,7 +127,7 @@ def list_causes(workspace: Workspace, pin: str | None, as_json: bool) -> None:
         (
             [
                 *(row["pin"], f"+{row['gain']:.3f}", row["tasks"], row["failures"]),
-                row["name"] if row["named"] else f"({row['offered'] or 'unnamed'}?) {row['name']}",
+                row["name"] if row["named"] else f"(unlabelled) {row['offered'] or row['name']}",
             ]
             for row in rows
         ),

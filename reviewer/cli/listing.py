@@ -16,6 +16,8 @@ from reviewer.review.workspace import Workspace
 from reviewer.stats.intervals import task_interval
 from reviewer.stats.suite import Suite
 
+_FLAGS = ("disagreement", "conflict", "stale", "superseded", "recheck", "recurrence")
+
 
 @click.command()
 @options.as_json
@@ -119,7 +121,7 @@ def _print_decisions(rows: list[dict[str, Any]], as_json: bool, empty: str) -> N
             [
                 *(row["pin"], row["task"], f"{row['passes']}/{row['passes'] + row['fails']}"),
                 *(row["screen"], row["decision"]),
-                ", ".join(flag for flag in ("disagreement", "conflict", "stale") if row[flag]),
+                ", ".join(flag for flag in _FLAGS if row[flag]),
                 row["reviewer"] or ", ".join(review["reviewer"] for review in row["reviews"]),
                 "; ".join(row["causes"]),
                 "; ".join(rule["label"] for rule in row["rules"]),

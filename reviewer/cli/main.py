@@ -29,6 +29,8 @@ _COMMANDS = {
     "redo": "deciding.redo",
     "decisions": "listing.decisions",
     "disagreements": "listing.disagreements",
+    "compare": "comparing.compare",
+    "trend": "comparing.trend",
     "rule": "rules.rule",
     "sync": "deciding.sync",
 }

@@ -1,11 +1,18 @@
 """`reviewer rule`."""
 
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
 
 from reviewer.cli import options
 from reviewer.cli.output import print_json, print_table, say, tell
+from reviewer.errors import ReviewerError
+from reviewer.model.rules import LinkState
+from reviewer.review.drafting import Drafting, editor
 from reviewer.review.linking import Library, LinkedRule
 from reviewer.review.tasks import OpenTask
 from reviewer.review.workspace import Workspace
@@ -25,7 +32,8 @@ def rule() -> None:
 def link(workspace: Workspace, task: str, target: str, pin: str | None) -> None:
     """Link a task to a file, a Markdown section or some lines."""
     opened = OpenTask(workspace, workspace.pin(pin), task)
-    say(f"Linked {task} to {Library(workspace).link(opened, target)}.")
+    library = Library(workspace)
+    say(library.announce(opened, library.link(opened, target)))
     if not opened.is_zeroable:
         tell(f"Warning: {task} is not decided zeroable, so a rule may not fix it.")
 
@@ -41,26 +49,80 @@ def unlink(workspace: Workspace, task: str, target: str | None, pin: str | None)
     say(f"Unlinked {Library(workspace).unlink(opened, target)} from {task}.")
 
 
+@rule.command()
+@click.argument("task")
+@click.argument("library", required=False, type=click.Path(path_type=Path))
+@click.option("--commit", is_flag=True, help="Commit the rule's file, and nothing else.")
+@options.pin
+@options.with_workspace
+def new(
+    workspace: Workspace, task: str, library: Path | None, commit: bool, pin: str | None
+) -> None:
+    """Draft a rule from a task's cause, open it in $EDITOR, and link it.
+
+    LIBRARY is a file to add to, or a folder whose habit is followed; else the last one used.
+    """
+    drafting = Drafting(OpenTask(workspace, workspace.pin(pin), task), library)
+    can_edit = editor() or sys.stdin.isatty()
+    written = drafting.edit_and_link(partial(subprocess.call, shell=True) if can_edit else None)
+    say(
+        f"Wrote {written.address}, and linked {task} to {drafting.commit() if commit else written}."
+    )
+
+
+_library = click.option(
+    "--library",
+    type=click.Path(exists=True, path_type=Path),
+    help="Where a clone of the rules lies. It is remembered.",
+)
+
+
+def _rules(workspace: Workspace, clone: Path | None) -> list[LinkedRule]:
+    library = Library(workspace)
+    if clone:
+        library.clones.add(clone)
+    return library.refresh()
+
+
 @rule.command("list")
+@_library
 @options.as_json
 @options.with_workspace
-def list_rules(workspace: Workspace, as_json: bool) -> None:
-    """List the linked rules, and how each stands in its repository."""
-    rules = Library(workspace).rules()
+def list_rules(workspace: Workspace, library: Path | None, as_json: bool) -> None:
+    """List the linked rules: how each stands in git, and what measurements show of it."""
+    _print_rules(_rules(workspace, library), as_json)
+
+
+@rule.command()
+@_library
+@options.as_json
+@options.with_workspace
+def check(workspace: Workspace, library: Path | None, as_json: bool) -> None:
+    """Show edits to linked rules, and exit with 1 if any is gone."""
+    rules = _rules(workspace, library)
+    _print_rules(rules, as_json)
+    for linked in rules:
+        if linked.state is LinkState.EDITED and not as_json:
+            say("", f"{linked.rule.address} was edited:", *linked.edit.split("\n"))
+    if gone := [linked.rule.address for linked in rules if linked.state is LinkState.GONE]:
+        tell(f"Gone: {listing(gone)}. Restore them, or `reviewer rule unlink` their tasks.")
+        sys.exit(1)
+    if unseen := [linked.rule.address for linked in rules if not linked.state]:
+        raise ReviewerError(f"No clone here holds {listing(unseen)}. Name one with --library.")
+
+
+def _print_rules(rules: list[LinkedRule], as_json: bool) -> None:
     if as_json:
         print_json([_as_json(linked) for linked in rules])
         return
     print_table(
-        ["Id", "Rule", "Commit", "State", "Tasks"],
+        ["Id", "Rule", "Commit", "State", "Tasks", "Status"],
         (
             [
-                *(
-                    linked.rule.id,
-                    (linked.now or linked.rule).address,
-                    (linked.rule.commit or "")[:7],
-                ),
+                *(linked.rule.id, (linked.now or linked.rule).address, (linked.commit or "")[:7]),
                 linked.state or "no clone here",
                 listing(dict.fromkeys(task for _, task in linked.tasks)),
+                f"{linked.assessment.status}: {linked.assessment.reason}",
             ]
             for linked in rules
         ),
@@ -70,17 +132,22 @@ def list_rules(workspace: Workspace, as_json: bool) -> None:
 
 def _as_json(linked: LinkedRule) -> dict[str, Any]:
     rule, now = linked.rule, linked.now or linked.rule
+    assessment = linked.assessment
     return {
         "id": rule.id,
         "repository": rule.repository or None,
         "path": now.path,
         "heading": now.heading,
         "lines": now.lines,
-        "commit": rule.commit,
+        "commit": linked.commit,
         "text": rule.text,
         "text_hash": rule.text_hash,
         "state": linked.state,
-        "status": "unmeasured",
+        "diff": linked.edit or None,
+        "status": assessment.status,
+        "reason": assessment.reason,
+        "more_samples": assessment.more_samples,
+        "recurrences": [{"pin": str(pin), "task": task} for pin, task in assessment.recurrences],
         "tasks": list(dict.fromkeys(task for _, task in linked.tasks)),
         "links": [{"pin": str(pin), "task": task} for pin, task in linked.tasks],
     }

@@ -37,5 +37,5 @@ def set_up(folder: Path) -> Path:
     library.build(folder / "library")
     import_logs(database, [log], ImportOptions())
     with Workspace(database) as workspace:
-        Library(workspace).add_clone(folder / "library")
+        Library(workspace).clones.add(folder / "library")
     return database

@@ -49,6 +49,26 @@ class LinkState(StrEnum):
     GONE = "gone"
 
 
+class RuleStatus(StrEnum):
+    """What measurements have shown of a rule."""
+
+    UNMEASURED = "unmeasured"
+    CONFIRMED = "confirmed"
+    INEFFECTIVE = "ineffective"
+    INCONCLUSIVE = "inconclusive"
+    REGRESSED = "regressed"
+    RETIRABLE = "retirable"
+
+
+class Flag(StrEnum):
+    """What a task's rules say of it."""
+
+    RECURRENCE = "recurrence"
+    """It fails although a rule that is linked to it was loaded."""
+    RECHECK = "recheck"
+    """It was decided zeroable, but its rule proved ineffective."""
+
+
 def address(path: str, heading: str | None, lines: tuple[int, int] | None) -> str:
     """Spell a place the way `reviewer rule link` takes it."""
     if heading:

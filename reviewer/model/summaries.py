@@ -1,10 +1,13 @@
 """What lists show of arms and tasks, without any sample's text."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
+from typing import NamedTuple
 
 from reviewer.model.reviews import Status
+from reviewer.model.rules import Flag
 from reviewer.model.samples import Outcome, Pin, Setting, Tally
 from reviewer.model.screening import DEFAULT_EPSILON, Decision, Screening
 
@@ -41,10 +44,22 @@ class ArmSummary:
     accuracy_interval: tuple[float, float] | None
     settings: list[Setting]
     caveats: dict[Caveat, int]
+    constants: dict[str, str]
+    """The metadata on which the samples agree, by dotted key and cut short."""
+    started_at: str | None
+    arrival: int
+    """Orders arms by when they were first imported."""
+    is_superseded: bool
+    """It has been rescored as another run."""
+
+    def recorded(self, field: str) -> list[str]:
+        """Return the known values of a field of the setting."""
+        values = (getattr(setting, field) for setting in self.settings)
+        return sorted({str(value) for value in values if value is not None})
 
     @property
     def models(self) -> list[str]:
-        return sorted({s.model for s in self.settings if s.model})
+        return self.recorded("model")
 
     @property
     def temperatures(self) -> list[float | None]:
@@ -67,10 +82,29 @@ class TaskSummary:
     disagreement: bool = False
     causes: list[str] = field(default_factory=list)
     rules: list[str] = field(default_factory=list)
+    flags: list[Flag] = field(default_factory=list)
     suggestion: str = ""
     """Such as "1 group" or "7 of 8"; empty until it has been worked out."""
     why: str = ""
     """Of the largest suggested group."""
+
+
+class TaskResult(NamedTuple):
+    """What comparing needs of a task in one arm."""
+
+    tally: Tally
+    cluster: str | None
+    prompt: bytes | None
+    """A hash."""
+    is_from_rule: bool
+    """It was written from a rule, rather than found in real work."""
+
+
+def in_time_order(arms: Iterable[ArmSummary]) -> list[ArmSummary]:
+    """Order by start time, or if any arm has none, by import."""
+    every = list(arms)
+    is_timed = all(arm.started_at for arm in every)
+    return sorted(every, key=lambda arm: (arm.started_at if is_timed else "", arm.arrival))
 
 
 class Order(StrEnum):
@@ -86,6 +120,7 @@ class Standing(StrEnum):
     TO_DECIDE = "to decide"
     NEEDS_RULE = "zeroable, no rule"
     DISAGREEMENT = "disagreement"
+    RECHECK = "rule ineffective"
     STALE = "stale"
     CONFLICT = "conflict"
 

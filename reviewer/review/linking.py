@@ -1,16 +1,21 @@
 """Links between tasks and the rules that should fix them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from difflib import unified_diff
 from functools import cached_property
 from pathlib import Path
 
 from reviewer.errors import ReviewerError
 from reviewer.model.events import Linked, RuleCommitted, Unlinked
 from reviewer.model.reviews import TaskReview, replay
-from reviewer.model.rules import LinkState, Rule
+from reviewer.model.rules import Flag, LinkState, Rule, RuleStatus
 from reviewer.model.samples import Pin
+from reviewer.model.summaries import ArmSummary
+from reviewer.review.assessing import Assessment, assess
+from reviewer.review.clones import Clones
 from reviewer.review.tasks import OpenTask
 from reviewer.review.workspace import Workspace
 from reviewer.rules import links
@@ -25,52 +30,57 @@ __all__ = ["Finder", "Library", "LinkedRule", "Passage", "line_range"]
 
 @dataclass
 class LinkedRule:
+    workspace: Workspace
     rule: Rule
     """As it was last linked."""
-    state: LinkState | None
+    clone: Repository | None = None
+    state: LinkState | None = None
     """None where no clone of its repository is known on this machine."""
-    now: Passage | None
+    now: Passage | None = None
     tasks: list[tuple[Pin, str]] = field(default_factory=list)
+
+    @cached_property
+    def commit(self) -> str | None:
+        """The linked commit, or after a rebase or a squash merge the one that took its place."""
+        linked = self.rule.commit
+        if not (linked and self.clone and self.now) or self.clone.has_in_history(linked):
+            return linked
+        return self.clone.commit_holding(self.now.path, self.now.text) or linked
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        return assess(self.workspace, self.tasks, self.is_loaded)
+
+    def is_loaded(self, arm: ArmSummary) -> bool | None:
+        commits = arm.recorded("library_commit")
+        if len(commits) != 1:
+            return None if commits else False
+        if self.rule.commit and len(commits[0]) >= 7 and self.rule.commit.startswith(commits[0]):
+            return True
+        texts = {self.rule.text, (self.now or self.rule).text}
+        held = [self.clone.held_at(commits[0], text) for text in texts] if self.clone else [None]
+        return any(held) or (None if None in held else False)
+
+    @property
+    def history(self) -> list[str]:
+        return self.clone.history((self.now or self.rule).path) if self.clone else []
+
+    @property
+    def edit(self) -> str:
+        """How it has been edited, as a unified diff."""
+        texts = (self.rule.text.split("\n"), (self.now or self.rule).text.split("\n"))
+        return "\n".join(unified_diff(*texts, "linked", "now", lineterm=""))
 
 
 class Library:
-    """The linked rules, and the clones on this machine that hold them."""
+    """The rules that are linked."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-
-    @cached_property
-    def _clones(self) -> list[Repository]:
-        """Those used before, the latest first, and then those around us."""
-        folders = [
-            *map(Path, self._workspace.recall("clone")),
-            Path(),
-            self._workspace.db.path.parent,
-        ]
-        found: dict[Path, Repository] = {}
-        for folder in folders:
-            with suppress(ReviewerError):
-                if folder.is_dir():
-                    repository = Repository(folder)
-                    found.setdefault(repository.folder, repository)
-        return list(found.values())
-
-    def add_clone(self, folder: Path) -> Repository:
-        repository = Repository(folder.expanduser())
-        self._workspace.remember("clone", str(repository.folder), None)
-        self._clones[:] = [repository, *(c for c in self._clones if c.folder != repository.folder)]
-        return repository
+        self.clones = Clones(workspace)
 
     def finder(self) -> Finder | None:
-        return Finder(self._clones[0]) if self._clones else None
-
-    def _locate(self, rule: Rule) -> tuple[Repository, links.Whereabouts] | None:
-        for clone in self._clones:
-            if not rule.repository or clone.root_commit == rule.repository:
-                whereabouts = links.follow(clone, rule)
-                if rule.repository or whereabouts.passage:
-                    return clone, whereabouts
-        return None
+        return Finder(self.clones.known[0]) if self.clones.known else None
 
     def _reviews(self, *, only_uncommitted: bool = False) -> Iterator[tuple[Pin, str, TaskReview]]:
         db = self._workspace.db
@@ -79,25 +89,49 @@ class Library:
             yield pin, task, replay(events.of_task(db, pin, task), names)
 
     def rules(self) -> list[LinkedRule]:
-        self.record_commits()
-        found: dict[str, LinkedRule] = {}
+        self._record_commits()
+        latest: dict[str, tuple[int, Rule]] = {}
+        tasks: dict[str, list[tuple[Pin, str]]] = defaultdict(list)
         for pin, task, review in self._reviews():
-            for rule in review.rules:
-                if rule.id not in found:
-                    located = self._locate(rule)
-                    found[rule.id] = LinkedRule(rule, *(located[1] if located else (None, None)))
-                found[rule.id].tasks.append((pin, task))
-        return sorted(found.values(), key=lambda linked: linked.rule.address)
+            for link, rule in review.links.items():
+                order = event.order if (event := events.find(self._workspace.db, link)) else 0
+                if order >= latest.get(rule.id, (0, rule))[0]:
+                    latest[rule.id] = (order, rule)
+                tasks[rule.id] += [(pin, task)] * ((pin, task) not in tasks[rule.id])
+        found = []
+        for _, rule in latest.values():
+            clone, (state, now) = self.clones.locate(rule) or (None, (None, None))
+            found.append(LinkedRule(self._workspace, rule, clone, state, now, tasks[rule.id]))
+        return sorted(found, key=lambda linked: linked.rule.address)
+
+    def refresh(self) -> list[LinkedRule]:
+        """Assess every rule, and flag the tasks that this bears on."""
+        rules = self.rules()
+        zeroable = set(verdicts.zeroable_with_rules(self._workspace.db))
+        flags = set()
+        for linked in rules:
+            flags |= {(*miss, Flag.RECURRENCE) for miss in linked.assessment.recurrences}
+            if linked.assessment.status is RuleStatus.INEFFECTIVE:
+                flags |= {(*miss, Flag.RECHECK) for miss in zeroable.intersection(linked.tasks)}
+        verdicts.set_flags(self._workspace.db, flags)
+        return rules
 
     def link(self, task: OpenTask, target: str, base: Path = Path()) -> Rule:
         """Link `FILE`, `FILE#HEADING` or `FILE:FROM-TO`. Linking again takes up an edit."""
         repository, passage = links.resolve(target, base)
-        self.add_clone(repository.folder)
+        self.clones.add(repository.folder)
         rule = links.rule_at(repository, passage, self._known_id(repository, passage))
         earlier = {link: old for link, old in task.review.links.items() if old.id == rule.id}
         if rule not in earlier.values():
             task.record(Linked(**task.about, rule=rule, replaces=tuple(earlier)))
+        self.refresh()
         return rule
+
+    def announce(self, task: OpenTask, rule: Rule) -> str:
+        recurs = " It was already loaded in this arm: a recurrence." * (
+            Flag.RECURRENCE in task.flags
+        )
+        return f"Linked {task.name} to {rule}.{recurs}"
 
     def _known_id(self, repository: Repository, passage: Passage) -> str | None:
         """A rule keeps its id when it is linked again after an edit or a move."""
@@ -118,13 +152,14 @@ class Library:
             raise ReviewerError(f"Name one of the rules linked to {task.name}: {choices}.")
         doomed = tuple(link for link, rule in task.review.links.items() if rule.id == named[0].id)
         task.record(Unlinked(**task.about, replaces=doomed))
+        self.refresh()
         return named[0]
 
-    def record_commits(self) -> None:
+    def _record_commits(self) -> None:
         """Give uncommitted links their commits, where they now have them."""
         for pin, task, review in list(self._reviews(only_uncommitted=True)):
             for link, rule in review.links.items():
-                if rule.commit or not (located := self._locate(rule)):
+                if rule.commit or not (located := self.clones.locate(rule)):
                     continue
                 clone, (_, now) = located
                 if now and (commit := clone.commit_holding(now.path, rule.text)):

@@ -68,6 +68,8 @@ class Figures:
             yield f"{count(unscored, 'unscored sample')}: left out, not counted as failed."
         if blank := self.suite.tasks - self.suite.scored_tasks:
             yield f"{count(blank, 'task')} with no scored sample: left out of every figure."
+        if self.arm.is_superseded:
+            yield "This run has been rescored, so its decisions are superseded."
         if len(self.arm.models) > 1:
             yield f"Several models are pooled: {listing(self.arm.models)}."
         if len(self.arm.temperatures) > 1:

@@ -9,13 +9,14 @@ from typing import NamedTuple, TypedDict, TypeVar
 from reviewer.errors import ReviewerError
 from reviewer.model.events import Decided, Labelled, Noted, TaskEvent
 from reviewer.model.reviews import Status, TaskReview, Verdict, contradiction, replay
+from reviewer.model.rules import Flag
 from reviewer.model.samples import Outcome, Pin, Sample, Tally
 from reviewer.model.screening import DEFAULT_EPSILON, PREDICTIONS, Confirmation, disagrees, screen
 from reviewer.model.suggestions import SuggestedGroup, Suggestion
 from reviewer.model.summaries import QueueView
 from reviewer.review import suggesting
 from reviewer.review.workspace import Workspace
-from reviewer.store import events, samples, suggestions
+from reviewer.store import events, samples, suggestions, verdicts
 from reviewer.text import count, listing, storable
 
 E = TypeVar("E", bound=TaskEvent)
@@ -59,6 +60,10 @@ class OpenTask:
     @cached_property
     def suggestion(self) -> Suggestion:
         return suggesting.of_task(self.workspace.db, self._stored, self.name, self.failures)
+
+    @property
+    def flags(self) -> list[Flag]:
+        return verdicts.flags_of(self.workspace.db, self._stored.id)
 
     def cause_for(self, group: SuggestedGroup) -> str | None:
         return suggestions.cause_for(self.workspace.db, group.signature)

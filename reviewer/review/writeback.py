@@ -10,22 +10,22 @@ from reviewer.store import verdicts
 def decisions(
     workspace: Workspace, pin: Pin | None, *, only_disagreements: bool = False
 ) -> list[dict[str, Any]]:
-    record_commits(workspace)
+    refresh_rules(workspace)
     return verdicts.decisions(workspace.db, pin, only_disagreements=only_disagreements)
 
 
-def record_commits(workspace: Workspace) -> bool:
-    """Look for the commits of uncommitted rules, loading git only if there are any."""
-    if not verdicts.tasks_with_rules(workspace.db, only_uncommitted=True):
+def refresh_rules(workspace: Workspace) -> bool:
+    """Catch up with git and with new measurements; return whether there is any rule."""
+    if not verdicts.tasks_with_rules(workspace.db) and not verdicts.flags(workspace.db):
         return False
     from reviewer.review.linking import Library
 
-    Library(workspace).record_commits()
+    Library(workspace).refresh()
     return True
 
 
 def sync(workspace: Workspace) -> tuple[int, int]:
     """Return how many events were taken in from the session files, and written out to them."""
     written = workspace.journal.write_out()
-    record_commits(workspace)
+    refresh_rules(workspace)
     return workspace.taken_in, written

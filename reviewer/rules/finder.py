@@ -6,18 +6,18 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import LCSseq
 
 from reviewer.rules import passages
+from reviewer.rules.drafts import is_rule_file
 from reviewer.rules.passages import Passage
 from reviewer.rules.repository import Repository
 
 _MOST_FILES_PARSED = 1_000
-_RULE_FILES = re.compile(r"(?i)(^|/)(claude|agents|skill|copilot-instructions)\.md$|(^|/)rules/")
 
 
 class Finder:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         files = repository.files()
-        files.sort(key=lambda path: (not _RULE_FILES.search(path), not passages.is_markdown(path)))
+        files.sort(key=lambda path: (not is_rule_file(path), not passages.is_markdown(path)))
         self._passages: list[Passage] = []
         for index, path in enumerate(files):
             if not passages.is_markdown(path) or index >= _MOST_FILES_PARSED:
@@ -33,7 +33,9 @@ class Finder:
         """Rank by the query. Until there is one, rank by likeness to the cause."""
         if not (words := query.casefold().split()):
             wanted = set(_words(cause))
-            return sorted(self._passages, key=lambda passage: -_likeness(wanted, passage))
+            return sorted(
+                self._passages, key=lambda p: (not is_rule_file(p.path), -_likeness(wanted, p))
+            )
         scored = [(min(_match(word, p) for word in words), p) for p in self._passages]
         return [p for score, p in sorted(scored, key=lambda item: -item[0]) if score]
 

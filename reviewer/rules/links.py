@@ -3,8 +3,11 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+
+from rapidfuzz.distance import Indel
 
 from reviewer.errors import ReviewerError
 from reviewer.model.rules import LinkState, Rule, text_hash
@@ -12,6 +15,7 @@ from reviewer.rules import passages
 from reviewer.rules.passages import Passage
 from reviewer.rules.repository import Repository
 
+_ALIKE_ENOUGH = 0.55
 _LINES = re.compile(r"(.+):(\d{1,9})(?:-(\d{1,9}))?")
 
 
@@ -64,40 +68,60 @@ class Whereabouts(NamedTuple):
 
 
 def follow(repository: Repository, rule: Rule) -> Whereabouts:
-    """Find a rule in the working tree, by its text and else by its place."""
+    """Find a rule in the working tree: by its text, else by its place, else by its likeness."""
     content = repository.read(rule.path)
     if content is not None and (passage := _unchanged(rule, rule.path, content)):
         state = LinkState.SAME if passage.lines == rule.lines else LinkState.MOVED
         return Whereabouts(state if rule.commit else LinkState.UNCOMMITTED, passage)
-    for path in repository.files_holding(max(rule.text.split("\n"), key=len)[:200]):
-        if passage := _unchanged(rule, path, repository.read(path) or ""):
-            return Whereabouts(LinkState.MOVED if rule.commit else LinkState.UNCOMMITTED, passage)
     if content is not None and (passage := _in_its_place(rule, content)):
         return Whereabouts(LinkState.EDITED, passage)
-    return Whereabouts(LinkState.GONE, None)
+    # Session files and reports quote rules, but are none.
+    paths = [p for p in repository.files_sharing(rule.text) if not p.endswith((".jsonl", ".html"))]
+    files = {path: repository.read(path) or "" for path in [rule.path, *paths[:50]]}
+    for path, text in files.items():
+        if passage := _unchanged(rule, path, text):
+            return Whereabouts(LinkState.MOVED if rule.commit else LinkState.UNCOMMITTED, passage)
+    passage = _most_alike(
+        rule, [p for path, text in files.items() for p in _like(rule, path, text)]
+    )
+    return Whereabouts(LinkState.EDITED if passage else LinkState.GONE, passage)
+
+
+def _most_alike(rule: Rule, candidates: list[Passage]) -> Passage | None:
+    def likeness(passage: Passage) -> float:
+        if rule.heading and passage.heading == rule.heading:
+            return 1.0
+        return Indel.normalized_similarity(rule.text.split()[:3000], passage.text.split()[:3000])
+
+    best = max(candidates, key=likeness, default=None)
+    return best if best and likeness(best) >= _ALIKE_ENOUGH else None
 
 
 def _like(rule: Rule, path: str, content: str) -> list[Passage]:
-    return passages.sections(path, content) if rule.heading else [passages.whole(path, content)]
+    """Return the passages of a file that are of the rule's kind."""
+    if not content.strip():
+        return []
+    if rule.heading:
+        return passages.sections(path, content)
+    if not rule.lines:
+        return [passages.whole(path, content)]
+    size, lines = rule.text.count("\n") + 1, content.rstrip("\n").split("\n")[:5000]
+    starts = range(1, max(len(lines) - size + 1, 1) + 1)
+    ends = ((first, min(first + size - 1, len(lines))) for first in starts)
+    return [Passage(path, "\n".join(lines[a - 1 : b]).rstrip(), None, (a, b), a) for a, b in ends]
 
 
 def _unchanged(rule: Rule, path: str, content: str) -> Passage | None:
     if not rule.lines:
-        return next((p for p in _like(rule, path, content) if p.text == rule.text), None)
-    if (offset := content.find(rule.text)) < 0:
+        kinds = [*_like(rule, path, content), passages.whole(path, content)]
+        return next((passage for passage in kinds if passage.text == rule.text), None)
+    found = [passage for passage in _like(rule, path, content) if passage.text == rule.text]
+    start, end = rule.lines
+    if not (nearest := min(found, key=lambda p: abs(p.first_line - start), default=None)):
         return None
-    first = content.count("\n", 0, offset) + 1
-    return Passage(path, rule.text, None, (first, first + rule.lines[1] - rule.lines[0]), first)
+    return replace(nearest, lines=(nearest.first_line, nearest.first_line + end - start))
 
 
 def _in_its_place(rule: Rule, content: str) -> Passage | None:
-    if not rule.lines:
-        return next((p for p in _like(rule, rule.path, content) if p.heading == rule.heading), None)
-    from rapidfuzz.fuzz import partial_ratio_alignment
-
-    found = partial_ratio_alignment(rule.text[:2000], content, score_cutoff=70)
-    if found is None:
-        return None
-    first = content.count("\n", 0, found.dest_start + 1) + 1
-    last = min(first + rule.text.count("\n"), content.rstrip("\n").count("\n") + 1)
-    return passages.line_range(rule.path, content, min(first, last), last)
+    kinds = [] if rule.lines else _like(rule, rule.path, content)
+    return next((passage for passage in kinds if passage.heading == rule.heading), None)

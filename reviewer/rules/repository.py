@@ -1,6 +1,7 @@
 """A git repository that holds rules."""
 
 import os
+import re
 from functools import cached_property
 from pathlib import Path
 
@@ -10,6 +11,7 @@ os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # a missing git is reporte
 import git
 
 LARGEST_RULE_FILE = 2**20
+_COMMIT = re.compile(r"[0-9a-f]{7,64}")  # a revision from a log must never be taken for an option
 
 
 class Repository:
@@ -35,7 +37,7 @@ class Repository:
             output = self._git.execute(command, stdout_as_string=False, with_extended_output=False)
         except git.GitCommandNotFound as error:
             raise ReviewerError("Rules need git. Install it, or put it on the PATH.") from error
-        except git.GitCommandError:
+        except (git.GitCommandError, ValueError):  # the latter for a NUL in an argument
             return None
         return os.fsdecode(output)
 
@@ -44,12 +46,57 @@ class Repository:
         """The same in every clone. Empty while there is no commit."""
         return self.run("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--") or ""
 
+    @cached_property
+    def is_shallow(self) -> bool:
+        """A shallow clone, as CI makes, does not have the real root commit."""
+        return self.run("rev-parse", "--is-shallow-repository") == "true"
+
+    def has_in_history(self, commit: str) -> bool:
+        return (
+            bool(_COMMIT.fullmatch(commit))
+            and self.run("merge-base", "--is-ancestor", commit, "HEAD") is not None
+        )
+
+    def held_at(self, commit: str, text: str) -> bool | None:
+        """Tell whether any file held a text at a commit. None if the commit is not here."""
+        if (
+            not _COMMIT.fullmatch(commit)
+            or self.run("cat-file", "-e", f"{commit}^{{commit}}") is None
+        ):
+            return None
+        found = (
+            self.run("grep", "-l", "-z", "-F", "-I", "-e", _longest_lines(text)[0], commit) or ""
+        )
+        return any(text in self._blob(name) for name in found.split("\0") if name)
+
+    def _blob(self, name: str) -> str:
+        blob = os.fsencode(self.run("cat-file", "blob", name) or "")
+        return blob.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+    def history(self, path: str) -> list[str]:
+        """Return a file's latest commits, a line each."""
+        log = self.run("log", "--follow", "-8", "--format=%h %as %s", "--", path)
+        return log.splitlines() if log else []
+
+    def commit_alone(self, path: str, message: str) -> None:
+        """Commit one file, and leave whatever else is staged as it is."""
+        try:
+            for command in (["add"], ["commit", "--only", "-m", message]):
+                self._git.execute(["git", "--literal-pathspecs", *command, "--", path])
+        except git.GitCommandError as error:
+            said = " ".join(f"{error.stderr} {error.stdout}".split())
+            raise ReviewerError(
+                f"{path} is written and linked, but git did not commit it: {said}"
+            ) from error
+
     def files(self) -> list[str]:
         listed = self.run("ls-files", "-z", "--cached", "--others", "--exclude-standard") or ""
         return sorted(set(filter(None, listed.split("\0"))))
 
-    def files_holding(self, line: str) -> list[str]:
-        found = self.run("grep", "-l", "-z", "-F", "-I", "--untracked", "-e", line) or ""
+    def files_sharing(self, text: str) -> list[str]:
+        """Return the files of the working tree that have any of a text's most telling lines."""
+        patterns = [word for line in _longest_lines(text) for word in ("-e", line)]
+        found = self.run("grep", "-l", "-z", "-F", "-I", "--untracked", *patterns) or ""
         return list(filter(None, found.split("\0")))
 
     def read(self, path: str) -> str | None:
@@ -67,8 +114,10 @@ class Repository:
 
     def commit_holding(self, path: str, text: str) -> str | None:
         """Return the last commit to change a file, provided that the file then held `text`."""
-        if "\0" in path or not (commit := self.run("rev-list", "-1", "HEAD", "--", path)):
-            return None
-        blob = os.fsencode(self.run("cat-file", "blob", f"{commit}:{path}") or "")
-        committed = blob.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-        return commit if text in committed else None
+        commit = self.run("rev-list", "-1", "HEAD", "--", path)
+        return commit if commit and text in self._blob(f"{commit}:{path}") else None
+
+
+def _longest_lines(text: str) -> list[str]:
+    lines = [line.strip()[:200] for line in text.split("\n")]
+    return list(filter(None, [*sorted(lines, key=len, reverse=True)[:4], lines[0]])) or [text]

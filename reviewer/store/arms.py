@@ -2,15 +2,22 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 from reviewer.model.logs import Source
 from reviewer.model.samples import Pin, Setting, Tally
-from reviewer.model.summaries import ArmSummary, Caveat
+from reviewer.model.summaries import ArmSummary, Caveat, TaskResult
 from reviewer.stats.intervals import accuracy_interval
 from reviewer.store.database import Database
-from reviewer.text import natural_key
+from reviewer.text import natural_key, shorten
+
+_FIRST_SAMPLES = (
+    "SELECT metadata, started_at FROM tasks JOIN samples ON task_id = tasks.id "
+    "WHERE arm_id = ? ORDER BY task LIMIT 500"
+)
 
 
 def find_id(db: Database, pin: Pin) -> int | None:
@@ -38,7 +45,12 @@ def pins(db: Database) -> list[Pin]:
 
 
 def summary(db: Database, pin: Pin) -> ArmSummary:
-    stored = json.loads(db.value("SELECT summary FROM arms WHERE run = ? AND arm = ?", pin))
+    arm_id, body, is_superseded = db.execute(
+        "SELECT id, summary, EXISTS (SELECT 1 FROM arms WHERE rescored_from = ?1 AND arm = ?2) "
+        "FROM arms WHERE run = ?1 AND arm = ?2",
+        pin,
+    ).fetchone()
+    stored = json.loads(body)
     interval = stored["accuracy_interval"]
     return ArmSummary(
         pin,
@@ -46,6 +58,10 @@ def summary(db: Database, pin: Pin) -> ArmSummary:
         accuracy_interval=tuple(interval) if interval else None,
         settings=[Setting(**setting) for setting in stored["settings"]],
         caveats={Caveat(caveat): tasks for caveat, tasks in stored["caveats"].items()},
+        constants=stored["constants"],
+        started_at=stored["started_at"],
+        arrival=arm_id,
+        is_superseded=bool(is_superseded),
     )
 
 
@@ -67,14 +83,55 @@ def summarise(db: Database, arm_id: int, pin: Pin) -> ArmSummary:
         [arm_id],
     )
     caveats = db.column("SELECT caveats FROM tasks WHERE arm_id = ? AND caveats != ''", [arm_id])
+    constants = _constants(db, arm_id)
     stored = {
+        "constants": constants,
+        "started_at": db.value(f"SELECT min(started_at) FROM ({_FIRST_SAMPLES})", [arm_id]),
         "tallies": tallies,
         "accuracy_interval": accuracy_interval(clusters),
         "settings": [json.loads(setting) for setting in settings],
         "caveats": Counter(sorted(caveat for found in caveats for caveat in found.split())),
     }
-    db.execute("UPDATE arms SET summary = ? WHERE id = ?", [json.dumps(stored), arm_id])
+    db.execute(
+        "UPDATE arms SET summary = ?, rescored_from = ? WHERE id = ?",
+        [json.dumps(stored), constants.get("rescored_from"), arm_id],
+    )
     return summary(db, pin)
+
+
+def _constants(db: Database, arm_id: int) -> dict[str, str]:
+    hashes = f"SELECT metadata FROM ({_FIRST_SAMPLES})"
+    bodies = db.execute(f"SELECT body FROM texts WHERE hash IN ({hashes})", [arm_id])
+    agreed: set[tuple[str, str]] | None = None
+    for (body,) in bodies:
+        pairs = set(_flattened(json.loads(body)))
+        if not (agreed := pairs if agreed is None else agreed & pairs):
+            break
+    return dict(sorted(agreed or ())[:100])
+
+
+def _flattened(metadata: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in metadata.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, shorten(value if isinstance(value, str) else json.dumps(value), 500)
+
+
+def results(db: Database, pin: Pin, tasks: Sequence[str] | None = None) -> dict[str, TaskResult]:
+    """Return an arm's tasks, or those of some that it has."""
+    sql = (
+        "SELECT task, passes, fails, unscored, t.cluster, prompt, "
+        "(SELECT instr(lower(body), '\"from_rule\":true') FROM texts WHERE hash = metadata) "
+        "FROM tasks t JOIN samples ON task_id = t.id "
+        "AND number = (SELECT min(number) FROM samples WHERE task_id = t.id) WHERE arm_id = ?"
+    )
+    arm_id = find_id(db, pin)
+    if tasks is None:
+        rows = db.execute(f"{sql} ORDER BY sort_name, task", [arm_id]).fetchall()
+    else:
+        rows = [row for task in tasks for row in db.execute(f"{sql} AND task = ?", [arm_id, task])]
+    return {row[0]: TaskResult(Tally(*row[1:4]), row[4], row[5], bool(row[6])) for row in rows}
 
 
 def sources(db: Database, run: str) -> list[Source]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from reviewer.model.reviews import Status
+from reviewer.model.rules import Flag
 from reviewer.model.samples import Outcome, Tally
 from reviewer.model.screening import Decision, Screening, screen
 from reviewer.model.summaries import ArmSummary, Caveat, Order, QueueView, Standing, TaskSummary
@@ -22,6 +23,7 @@ _ORDERS = {
 _STANDINGS = {
     Standing.NEEDS_RULE: "decision = 'zeroable' AND rules = '[]'",
     Standing.DISAGREEMENT: "disagreement",
+    Standing.RECHECK: "task_id IN (SELECT task_id FROM flags WHERE flag = 'recheck')",
     Standing.STALE: "status = 'stale'",
     Standing.CONFLICT: "status = 'conflict'",
 }
@@ -85,7 +87,8 @@ class Queue:
         order = ", ".join(self._key)
         found = self._db.execute(
             "SELECT task, t.passes, t.fails, t.unscored, outcomes, caveats, "
-            "status, decision, disagreement, causes, rules, summary, why "
+            "status, decision, disagreement, causes, rules, summary, why, "
+            "(SELECT group_concat(flag) FROM flags WHERE task_id = t.id) "
             f"FROM (SELECT * FROM tasks WHERE id IN (SELECT id FROM tasks WHERE {self._where} "
             f"ORDER BY {order} LIMIT ? OFFSET ?)) t LEFT JOIN verdicts v ON v.task_id = t.id "
             "LEFT JOIN suggestions s ON s.task_id = t.id "
@@ -149,7 +152,7 @@ def _with_verdict(condition: str) -> str:
 
 
 def _summary(task: str, passes: int, fails: int, unscored: int, *columns: Any) -> TaskSummary:
-    outcomes, caveats, status, decision, disagreement, causes, rules, summary, why = columns
+    outcomes, caveats, status, decision, disagreement, causes, rules, summary, why, flags = columns
     return TaskSummary(
         task,
         Tally(passes, fails, unscored),
@@ -160,6 +163,7 @@ def _summary(task: str, passes: int, fails: int, unscored: int, *columns: Any) -
         bool(disagreement),
         json.loads(causes or "[]"),
         [rule["label"] for rule in json.loads(rules or "[]")],
+        [Flag(flag) for flag in flags.split(",")] if flags else [],
         summary or "",
         why or "",
     )

@@ -12,6 +12,7 @@ CREATE TABLE arms (
     run TEXT NOT NULL,
     arm TEXT NOT NULL,
     summary TEXT,  -- JSON, so that the first paint reads one row however large the arm
+    rescored_from TEXT,  -- a run
     UNIQUE (run, arm)
 );
 
@@ -146,6 +147,12 @@ CREATE TABLE suggested_groups (  -- derived from suggestions and labels
 ) WITHOUT ROWID;
 CREATE INDEX named_signatures ON suggested_groups (signature, cause) WHERE cause NOT NULL;
 
+CREATE TABLE flags (  -- derived from links, measurements and git
+    task_id INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    flag TEXT NOT NULL,
+    PRIMARY KEY (task_id, flag)
+) WITHOUT ROWID;
+
 CREATE TABLE memory (  -- what this machine remembers: places, preferences and where clones lie
     kind TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -157,6 +164,9 @@ CREATE VIEW decisions AS
 SELECT a.run || '@' || a.arm AS pin, a.run, a.arm, t.task,
        v.screen, v.confirmation, v.decision, v.disagreement,
        v.status = 'conflict' AS conflict, v.status = 'stale' AS stale,
+       EXISTS (SELECT 1 FROM arms WHERE rescored_from = a.run AND arm = a.arm) AS superseded,
+       EXISTS (SELECT 1 FROM flags WHERE task_id = t.id AND flag = 'recheck') AS recheck,
+       EXISTS (SELECT 1 FROM flags WHERE task_id = t.id AND flag = 'recurrence') AS recurrence,
        v.reviewer, v.note, v.causes, v.rules, v.reviews,
        v.passes, v.fails, v.unscored, v.epsilon, v.decided_at
 FROM verdicts v JOIN tasks t ON t.id = v.task_id JOIN arms a ON a.id = t.arm_id

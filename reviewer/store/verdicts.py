@@ -8,14 +8,14 @@ from typing import Any
 from reviewer.model.causes import CauseNames, cause_key
 from reviewer.model.events import Decided
 from reviewer.model.reviews import Status, TaskReview, replay
-from reviewer.model.rules import Rule
+from reviewer.model.rules import Flag, Rule
 from reviewer.model.samples import Pin
 from reviewer.model.screening import disagrees
 from reviewer.store import events, samples, suggestions
 from reviewer.store.database import Database
 
 _JSON_COLUMNS = ("causes", "rules", "reviews")
-_BOOLEAN_COLUMNS = ("disagreement", "conflict", "stale")
+_BOOLEAN_COLUMNS = ("disagreement", "conflict", "stale", "superseded", "recheck", "recurrence")
 
 
 def refresh(
@@ -150,6 +150,42 @@ def tasks_labelled(db: Database, cause: str) -> list[tuple[Pin, str]]:
 def tasks_with_rules(db: Database, *, only_uncommitted: bool = False) -> list[tuple[Pin, str]]:
     condition = "instr(rules, '\"commit\": null')" if only_uncommitted else "rules != '[]'"
     return _tasks(db, f"SELECT task_id FROM verdicts WHERE {condition}")
+
+
+def labelled_tasks(db: Database, pin: Pin) -> list[str]:
+    return [task for each, task in _tasks(db, "SELECT task_id FROM task_labels") if each == pin]
+
+
+def picked_tasks(db: Database, pin: Pin) -> list[str]:
+    """Return an arm's tasks that were chosen to be fixed by a rule."""
+    picked = _tasks(db, "SELECT task_id FROM verdicts WHERE decision = 'zeroable' OR rules != '[]'")
+    return [task for each, task in picked if each == pin]
+
+
+def zeroable_with_rules(db: Database) -> list[tuple[Pin, str]]:
+    return _tasks(db, "SELECT task_id FROM verdicts WHERE decision = 'zeroable' AND rules != '[]'")
+
+
+def flags(db: Database) -> set[tuple[Pin, str, Flag]]:
+    found = db.execute(
+        "SELECT run, arm, task, flag FROM flags JOIN tasks ON tasks.id = task_id "
+        "JOIN arms ON arms.id = arm_id"
+    )
+    return {(Pin(run, arm), task, Flag(flag)) for run, arm, task, flag in found}
+
+
+def flags_of(db: Database, task_id: int) -> list[Flag]:
+    return list(map(Flag, db.column("SELECT flag FROM flags WHERE task_id = ?", [task_id])))
+
+
+def set_flags(db: Database, wanted: set[tuple[Pin, str, Flag]]) -> None:
+    if wanted == flags(db):
+        return
+    with db.if_convenient(), db.transaction():
+        db.execute("DELETE FROM flags")
+        for pin, task, flag in wanted:
+            if stored := samples.find_task(db, pin, task):
+                db.execute("INSERT INTO flags VALUES (?, ?)", [stored.id, flag.value])
 
 
 def causes_in_use(db: Database) -> list[str]:

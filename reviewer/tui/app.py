@@ -124,6 +124,7 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
         self.shell.attempt(self.shell.save_place)
         if not self._is_warm:
             self._is_warm = True
+            self._handle(lambda: self.shell.attempt(self.shell.catch_up))
             threading.Thread(target=self._warm_up, daemon=True).start()
 
     def _warm_up(self) -> None:
@@ -151,8 +152,8 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
         self.shell.attempt(self.shell.save_place)
         self.exit()
 
-    def run_outside(self, command: str, text: str | None = None) -> None:
-        """Give the terminal to a shell command of the user's, such as their pager."""
+    def run_outside(self, command: str, text: str | None = None) -> int:
+        """Give the terminal to the user's pager or editor, and return its status."""
         # With the F that git sets, less would quit at once on a short text.
         environment = os.environ | {"LESS": f"{os.environ.get('LESS', '')} -+F"}
         try:
@@ -164,6 +165,7 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
         self.canvas.refresh()
         if status in (126, 127):
             raise ReviewerError(f"Could not run `{command}`. Check $PAGER and $EDITOR.")
+        return status
 
     def switch_theme(self) -> None:
         self._is_light = not self._is_light

@@ -79,6 +79,19 @@ class Board:
 
         self.outputs, self.scorers = panes(on_scorer=False), panes(on_scorer=True)
 
+    def panes_at(self, focus: Focus) -> list[Pane]:
+        return self.scorers if focus.on_scorer else self.outputs
+
+    def text_at(self, focus: Focus) -> str:
+        tile = self.tiles[focus.tile]
+        return (tile.scorer if focus.on_scorer else tile.output).text
+
+    def focus_after(self, focus: Focus, step: int) -> Focus:
+        tile, on_scorer = divmod(
+            (2 * focus.tile + focus.on_scorer + step) % (2 * len(self.tiles)), 2
+        )
+        return Focus(tile, bool(on_scorer))
+
     def is_scorer_row(self, row: int) -> bool:
         return row in self._scorer_rows
 

@@ -62,11 +62,9 @@ class CausesPage(ListPage):
         line += [Span("! ", "warning")] * prospect.is_likely_defect
         if not prospect.signature:
             return [*line, Span(prospect.name, "accent")]
-        offer = (
-            Span(f"{prospect.offered}? ", "accent")
-            if prospect.offered
-            else Span("unnamed: ", "dim")
-        )
+        offer = Span("unlabelled: ", "dim")
+        if prospect.offered not in (None, prospect.name):
+            offer = Span(f"{prospect.offered}? ", "accent")
         return [*line, offer, Span(prospect.name)]
 
     def draw(self, width: int, height: int) -> list[Line]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from reviewer.model.reviews import Status
+from reviewer.model.rules import Flag
 from reviewer.model.samples import Outcome, Pin, Tally
 from reviewer.model.screening import Decision, Screening
 from reviewer.model.suggestions import Hunch, Suggestion
@@ -68,9 +69,14 @@ def suggestion(value: Suggestion) -> Line:
 
 
 def verdict(
-    status: Status, decision: Decision | None, disagreement: bool, rules: Sequence[str]
+    status: Status,
+    decision: Decision | None,
+    disagreement: bool,
+    rules: Sequence[str],
+    flags: Sequence[Flag] = (),
 ) -> Line:
-    line = [Span(f"{status} ", "warning")] if status in (Status.STALE, Status.CONFLICT) else []
+    line = [Span(f"{flag} ", "warning") for flag in flags]
+    line += [Span(f"{status} ", "warning")] if status in (Status.STALE, Status.CONFLICT) else []
     if decision:
         line.append(Span(decision, "dim" if status is Status.STALE else "accent"))
     if disagreement:

@@ -90,7 +90,7 @@ _PALETTES = {
     "light-truecolor": _LIGHT | {"removed": "on #ffecea", "added": "on #e6fbe9"},
 }
 
-ASCII = str.maketrans("●✓✗│─┬┼━·⋯…→←▸▶×ε≠–−▁▂▃▄▅▆▇█↑↓", "#+x|-++=...><>>xe#--_.,:-=*#^v")
+ASCII = str.maketrans("◆●✓✗│─┬┼━·⋯…→←▸▶×ε≠–−▁▂▃▄▅▆▇█↑↓", "*#+x|-++=...><>>xe#--_.,:-=*#^v")
 """Stand-ins for our symbols, cell for cell, where the locale is not UTF-8."""
 
 

@@ -9,7 +9,7 @@ from reviewer.errors import ReviewerError
 from reviewer.model.samples import Pin
 from reviewer.model.screening import Decision, Screening, parse_epsilon
 from reviewer.model.summaries import Order, QueueView, Standing, TaskSummary
-from reviewer.review import places, writeback
+from reviewer.review import places
 from reviewer.review.places import Bookmark
 from reviewer.review.screening import Figures
 from reviewer.tui import queue_table
@@ -25,7 +25,6 @@ _PAGE = 100
 def starter(start: Bookmark, epsilon: Fraction, notice: str = "") -> Callable[[Shell], None]:
     def open_first_pages(shell: Shell) -> None:
         workspace = shell.workspace
-        writeback.record_commits(workspace)
         queue = QueuePage(shell, QueueView(start.pin, epsilon))
         shell.open(queue)
         queue.point_at(start.task or queue.tasks.next_to_decide())
@@ -256,6 +255,18 @@ class QueuePage(ListPage):
         from reviewer.tui.disagreements_page import DisagreementsPage
 
         self.shell.open(DisagreementsPage(self.shell, self))
+
+    @key("C", "Compare this arm with others", "compare", rank=4)
+    def compare(self) -> None:
+        from reviewer.tui.compare_page import PinChooser
+
+        self.shell.open(PinChooser(self.shell, self.view))
+
+    @key("t", "Plot accuracy and grouping over runs", "trend", rank=8)
+    def show_trend(self) -> None:
+        from reviewer.tui.trend_page import TrendPage
+
+        self.shell.open(TrendPage(self.shell, self.view))
 
     @key("r", "List the linked rules", "rules", rank=3)
     def show_rules(self) -> None:

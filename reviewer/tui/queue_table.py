@@ -100,7 +100,9 @@ class QueueTable:
                     Span("!" * bool(task.caveats), "warning"),
                 ],
                 [Span(", ".join(task.causes))] if task.causes else [Span(task.suggestion, "dim")],
-                marks.verdict(task.status, task.decision, task.disagreement, task.rules),
+                marks.verdict(
+                    task.status, task.decision, task.disagreement, task.rules, task.flags
+                ),
             ]
         )
 

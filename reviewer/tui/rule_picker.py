@@ -6,6 +6,7 @@ from glob import escape, glob
 from pathlib import Path
 
 from reviewer.errors import ReviewerError
+from reviewer.review.drafting import Drafting
 from reviewer.review.linking import Finder, Library, Passage, line_range
 from reviewer.review.tasks import OpenTask
 from reviewer.text import one_line
@@ -16,7 +17,7 @@ from reviewer.tui.prompt import Editor, Prompt
 from reviewer.tui.shell import Shell
 
 _QUERY = re.compile(r"(?P<words>.*?)(:(?P<first>\d{0,9})(-(?P<last>\d{0,9}))?)?")
-_LIST_KEYS = ("enter", "escape", "tab", "up", "down", "pageup", "pagedown")
+_LIST_KEYS = ("enter", "escape", "tab", "up", "down", "pageup", "pagedown", "ctrl+n")
 
 
 def open_picker(shell: Shell, task: OpenTask) -> None:
@@ -29,7 +30,7 @@ def open_picker(shell: Shell, task: OpenTask) -> None:
 
 def _ask_repository(shell: Shell, task: OpenTask, library: Library) -> None:
     def accept(folder: str) -> None:
-        picker = RulePicker(shell, task, library, Finder(library.add_clone(Path(folder.strip()))))
+        picker = RulePicker(shell, task, library, Finder(library.clones.add(Path(folder.strip()))))
         if isinstance(shell.page, RulePicker):
             shell.pages.pop()
         shell.open(picker)
@@ -139,7 +140,20 @@ class RulePicker(ListPage):
         folder = self._finder.repository.folder
         rule = self._library.link(self._task, f"./{self._passage().address}", folder)
         self.shell.back()
-        self.shell.say(f"Linked {self._task.name} to {rule}.")
+        self.shell.say(self._library.announce(self._task, rule))
+
+    @key("ctrl+n", "Draft a new rule in this repository, in $EDITOR", "new rule", rank=1)
+    def draft(self) -> None:
+        drafting = Drafting(self._task, self._finder.repository.folder)
+        rule = drafting.edit_and_link(self.shell.host.run_outside)
+        self.shell.back()
+        self.shell.say(f"Wrote and linked {rule.address}.")
+
+        def commit(_: str) -> None:
+            self.shell.say(f"Committed {drafting.commit()}.")
+            self.shell.reload()
+
+        self.shell.ask(Prompt(f"Commit {rule.path}, and nothing else?", commit))
 
     @key("tab", "Look in another repository", "other repository", rank=1)
     def switch_repository(self) -> None:

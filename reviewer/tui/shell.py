@@ -5,7 +5,7 @@ from typing import Protocol
 
 from reviewer.errors import ReviewerError
 from reviewer.model.events import TaskEvent
-from reviewer.review import history, places
+from reviewer.review import history, places, writeback
 from reviewer.review.suggesting import Suggester
 from reviewer.review.workspace import Workspace
 from reviewer.tui import keys
@@ -22,7 +22,7 @@ class Host(Protocol):
 
     def leave(self) -> None: ...
     def copy_to_clipboard(self, text: str) -> None: ...
-    def run_outside(self, command: str, text: str | None = None) -> None: ...
+    def run_outside(self, command: str, text: str | None = None) -> int: ...
     def switch_theme(self) -> None: ...
     def request_reload(self) -> None: ...
 
@@ -140,6 +140,11 @@ class Shell:
         if (place := next(filter(None, bookmarks), None)) and place != self._saved_place:
             places.save(self.workspace, place)
             self._saved_place = place
+
+    def catch_up(self) -> None:
+        """Do what would have held up the first paint."""
+        if writeback.refresh_rules(self.workspace):
+            self.reload()
 
     def reload(self) -> None:
         self.page.reload()

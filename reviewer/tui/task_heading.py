@@ -37,7 +37,11 @@ def standing(task: OpenTask) -> list[Line]:
     lead = verdict.lead
     decision = lead.confirmation.decision if lead else None
     differs = bool(lead and disagrees(lead.screen, lead.confirmation.decision))
-    parts = [marks.verdict(verdict.status, decision, differs, [str(rule) for rule in review.rules])]
+    parts = [
+        marks.verdict(
+            verdict.status, decision, differs, [str(rule) for rule in review.rules], task.flags
+        )
+    ]
     if verdict.status is Status.CONFLICT:
         parts += [[Span(f"{d.reviewer}: {d.confirmation}")] for d in review.decisions]
     elif lead and lead.reviewer != task.workspace.reviewer:

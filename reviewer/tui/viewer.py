@@ -91,18 +91,14 @@ class Viewer(Scrolling):
         self._built = None
         if self.search and not any(pane.matches for pane in self.panes()):
             other = replace(self.focus, on_scorer=not self.focus.on_scorer)
-            if any(pane.matches for pane in self._panes_at(other)):
+            if any(pane.matches for pane in self.board.panes_at(other)):
                 self.focus = other
 
-    def _panes_at(self, focus: Focus) -> list[Pane]:
-        return self.board.scorers if focus.on_scorer else self.board.outputs
-
     def panes(self) -> list[Pane]:
-        return self._panes_at(self.focus)
+        return self.board.panes_at(self.focus)
 
     def text(self) -> str:
-        tile = self.board.tiles[self.focus.tile]
-        return (tile.scorer if self.focus.on_scorer else tile.output).text
+        return self.board.text_at(self.focus)
 
     def prepare(self, width: int, height: int) -> None:
         """Settle what is on screen, which counts as reading it."""
@@ -230,16 +226,11 @@ class Viewer(Scrolling):
 
     @key("tab", "Move the focus ▸ to the next pane", "pane", rank=7)
     def next_pane(self) -> None:
-        self._move_focus(1)
+        self.focus = self.board.focus_after(self.focus, 1)
 
     @key("shift+tab", "Move the focus to the previous pane")
     def previous_pane(self) -> None:
-        self._move_focus(-1)
-
-    def _move_focus(self, step: int) -> None:
-        panes = 2 * len(self.board.tiles)
-        tile, on_scorer = divmod((2 * self.focus.tile + self.focus.on_scorer + step) % panes, 2)
-        self.focus = Focus(tile, bool(on_scorer))
+        self.focus = self.board.focus_after(self.focus, -1)
 
     @key("m", "Give the panes in focus the whole height, or give it back")
     def toggle_zoom(self) -> None:

@@ -1,0 +1,26 @@
+"""All that is known of one rule, as text."""
+
+from reviewer.review.linking import LinkedRule
+
+
+def story(linked: LinkedRule) -> str:
+    assessment = linked.assessment
+    loaded = {True: "with the rule", False: "without it", None: "library unknown"}
+    recurrences = assessment.recurrences
+    sections = {
+        f"{assessment.status}": [assessment.reason],
+        "Figures": [
+            f"{t.total!s:>7}  {t.arm.pin}, {loaded[t.is_loaded]}" for t in assessment.trials
+        ],
+        "Pairs": [f"{each}: {each.effect.status}" for each in assessment.measurements],
+        "Misses": [
+            f"{task} in {pin}" + ", a recurrence" * ((pin, task) in recurrences)
+            for pin, task in dict.fromkeys([*linked.tasks, *recurrences])
+        ],
+        "Edited since it was linked": linked.edit.split("\n")[2:],
+        "History": linked.history,
+        "Text": linked.rule.text.split("\n"),
+    }
+    return "\n".join(
+        f"# {title}\n" + "\n".join(lines) for title, lines in sections.items() if lines
+    )

@@ -1,0 +1,137 @@
+"""Where a library keeps its rules, and a new one in its style."""
+
+import json
+import os
+import re
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+from reviewer.errors import ReviewerError
+from reviewer.rules import passages
+from reviewer.rules.repository import Repository
+
+_SHARED_FILES = ("CLAUDE.md", "AGENTS.md", "SKILL.md", "copilot-instructions.md")
+
+
+def is_rule_file(path: str) -> bool:
+    return PurePosixPath(path).name in _SHARED_FILES or _has_own_file(path)
+
+
+def _has_own_file(path: str) -> bool:
+    return passages.is_markdown(path) and bool({"rules", ".rules"} & set(path.split("/")[:-1]))
+
+
+@dataclass(frozen=True)
+class Miss:
+    """What a rule is written from."""
+
+    cause: str
+    description: str
+    incident: str
+    """One line: the task, its pin and its counts."""
+    evidence: str
+    """Markdown."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    repository: Repository
+    path: str
+    text: str
+    is_section: bool
+    """It goes at the end of a file that holds other rules."""
+
+    def write(self, text: str) -> str:
+        """Add the edited text to the library, rewriting nothing, and return its address."""
+        file = self.repository.folder / self.path
+        existing = self.repository.read(self.path) or ""
+        before = "\n" * (2 - existing[-2:].count("\n")) if existing else ""
+        uses_crlf = file.is_file() and b"\r\n" in file.read_bytes()
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with file.open(
+                "a" if self.is_section else "x",
+                encoding="utf-8",
+                newline="\r\n" if uses_crlf else "\n",
+            ) as out:
+                out.write(f"{before}{text.strip()}\n")
+        except OSError as error:
+            raise ReviewerError(f"Cannot write {file}: {error.strerror}.") from error
+        if not self.is_section:
+            return self.path
+        first = (existing + before).count("\n") + 1
+        added = passages.sections(self.path, self.repository.read(self.path) or "")
+        section = next((each for each in added if each.first_line == first), None)
+        return (
+            section.address
+            if section
+            else f"{self.path}:{first}-{first + text.strip().count(chr(10))}"
+        )
+
+
+def draft(target: Path, miss: Miss) -> Draft:
+    """`target` is a file to add to, or a folder in which to follow the library's habit."""
+    target = target.resolve()
+    repository = Repository(target)
+    inside = target.relative_to(repository.folder).as_posix()
+    if not target.is_dir():
+        return _section(repository, inside, miss)
+    files = [p for p in repository.files() if PurePosixPath(p).is_relative_to(inside)]
+    markdown = [p for p in files if passages.is_markdown(p) and "README" not in p.upper()][:2000]
+    tagged = [
+        path
+        for path in markdown
+        if re.match(r"\+\+\+\n(?s:.*?)\btag *=", repository.read(path) or "")
+    ]
+    shared = [path for path in markdown if PurePosixPath(path).name in _SHARED_FILES]
+    own = tagged or [path for path in markdown if _has_own_file(path) and path not in shared]
+    if own or (len(markdown) > 1 and not shared and (inside != "." or "rules" in target.name)):
+        folder = Counter(PurePosixPath(path).parent for path in own or markdown).most_common(1)[0][
+            0
+        ]
+        sibling = next(path for path in own or markdown if PurePosixPath(path).parent == folder)
+        return _own_file(repository, sibling, miss)
+    path = min(shared, key=lambda p: (p.count("/"), p), default=f"{inside}/AGENTS.md")
+    return _section(repository, path, miss)
+
+
+def _body(miss: Miss) -> str:
+    advice = miss.description or "Say what to do instead, in a sentence or two."
+    return f"{advice}\n\nSeen in {miss.incident}.\n\n{miss.evidence}".rstrip()
+
+
+def _section(repository: Repository, path: str, miss: Miss) -> Draft:
+    real = (repository.folder / path).resolve()
+    if not real.is_relative_to(repository.folder):
+        raise ReviewerError(
+            f"{path} is a link that leads out of {repository.folder}. Name its target."
+        )
+    path = real.relative_to(repository.folder).as_posix()
+    found = passages.sections(path, repository.read(path) or "")
+    levels = Counter(len(p.text) - len(p.text.lstrip("#")) for p in found[1:])
+    level = levels.most_common(1)[0][0] if levels else 2
+    return Draft(repository, path, f"{'#' * (level or 2)} {miss.cause}\n\n{_body(miss)}\n", True)
+
+
+def _own_file(repository: Repository, sibling: str, miss: Miss) -> Draft:
+    like, example = PurePosixPath(sibling), repository.read(sibling) or ""
+    stem = "-".join(re.findall(r"[a-z0-9]+", miss.cause.lower())[:6]) or "rule"
+    names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    name = next(n for n in names if not os.path.lexists(repository.folder / like.with_stem(n)))
+    cause, incident = (json.dumps(text, ensure_ascii=False) for text in (miss.cause, miss.incident))
+    if example.startswith("+++"):
+        today = date.today().isoformat()
+        created = today if re.search(r"^created *= *\d", example, re.MULTILINE) else f'"{today}"'
+        head = (
+            f'+++\ntag = "R:{name}"\ntitle = {cause}\nerror_class = {cause}\n'
+            f'home = {{ kind = "global" }}\ncreated = {created}\norigin = "mined"\n'
+            f'status = {{ kind = "active" }}\nincident = {incident}\n+++'
+        )
+    elif like.suffix == ".mdc":
+        head = f"---\ndescription: {cause}\nglobs:\nalwaysApply: true\n---"
+    else:
+        head = f"# {miss.cause}"
+    return Draft(repository, str(like.with_stem(name)), f"{head}\n\n{_body(miss)}\n", False)

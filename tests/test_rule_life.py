@@ -1,0 +1,203 @@
+"""A rule after it is linked: in git, and under measurement."""
+
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+from support import samples, write_log
+from terminal import Terminal
+
+RULE = (
+    "## Parse wide\n\nParse into a wider type first.\nThen check that the value is within range.\n"
+)
+
+
+@pytest.fixture
+def commits(reviewer, library, git):
+    """Links a rule, and gives the commits before it and with it."""
+    before = git("rev-parse", "HEAD")
+    git("switch", "-c", "topic")
+    with (library / "CLAUDE.md").open("a") as file:
+        file.write(f"\n{RULE}")
+    git("commit", "-am", "Add a rule")
+    reviewer("import", write_log(samples("port", "fffff", run="found", model="m1")))
+    reviewer("decide", "port", "shared", "--cause", "parses narrow")
+    reviewer("rule", "link", "port", "rules/CLAUDE.md#Parse wide")
+    return before, git("rev-parse", "HEAD")
+
+
+def rule(reviewer, *flags):
+    (found,) = reviewer.json("rule", "list", *flags)
+    return found
+
+
+def edit(path, old, new):
+    path.write_text(path.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("moves", "old", "new", "state"),
+    [
+        (False, "# Rules", "# Rules\n\nAn introduction.", "same"),
+        (True, "", "", "moved"),
+        (False, "wider", "far wider", "edited"),
+        (True, "wider", "far wider", "edited"),
+        (False, "## Parse wide", "## Widen first", "edited"),
+        (False, RULE, "", "gone"),
+    ],
+)
+def test_states(reviewer, library, git, commits, moves, old, new, state):
+    edit(library / "CLAUDE.md", old, new)
+    if moves:
+        git("mv", "CLAUDE.md", "AGENTS.md")
+    git("commit", "-am", "Change")
+    assert rule(reviewer)["state"] == state
+    result = reviewer.run("rule", "check")
+    assert result.status == (state == "gone")
+    assert (f"+{new}" in result.out.replace("Parse into a ", "")) == (state == "edited")
+
+
+def test_a_range_of_lines_is_followed(reviewer, library, commits):
+    reviewer("rule", "unlink", "port")
+    reviewer("rule", "link", "port", "rules/CLAUDE.md:13-14")
+    edit(library / "CLAUDE.md", "# Rules", "# Rules\n")
+    assert (rule(reviewer)["state"], rule(reviewer)["lines"]) == ("moved", [14, 15])
+    edit(library / "CLAUDE.md", "wider", "far wider")
+    assert rule(reviewer)["state"] == "edited"
+
+
+@pytest.mark.parametrize("depth", [[], ["--depth=1"]])
+def test_a_colleagues_clone_after_a_squash_merge(reviewer, library, git, commits, depth):
+    git("switch", "main")
+    git("merge", "--squash", "topic")
+    git("commit", "-m", "Squashed")
+    git("branch", "-D", "topic")
+    squashed = git("rev-parse", "HEAD")
+    git("clone", *depth, library.resolve().as_uri(), "far/away", folder=".")
+    shutil.rmtree(library)
+    assert "--library" in reviewer.run("rule", "check").err
+    found = rule(reviewer, "--library", "far/away")
+    assert (found["state"], found["commit"]) == ("same", squashed)
+
+
+def measure(reviewer, run, commits, before, after, **fields):
+    rows = [
+        row
+        for name, commit, letters in zip(("before", "after"), commits, (before, after), strict=True)
+        for row in samples("port", letters, run=run, arm=name, library_commit=commit, model="m1")
+    ]
+    rows = [row | (fields if row["arm"] == "after" else {}) for row in rows]
+    reviewer("import", write_log(rows, f"{run}.jsonl"))
+    return rule(reviewer)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status", "more"),
+    [
+        ("pffff", "ppppp", "confirmed", None),
+        ("ppfff", "ppppp", "inconclusive", 3),
+        ("f" * 10, "f" * 10, "ineffective", None),
+    ],
+)
+def test_status_within_a_pair(reviewer, commits, before, after, status, more):
+    assert rule(reviewer)["status"] == "unmeasured"
+    found = measure(reviewer, "pair", commits, before, after)
+    assert (found["status"], found["more_samples"]) == (status, more)
+    assert reviewer.decision("port")["recheck"] == (status == "ineffective")
+
+
+@pytest.mark.parametrize(
+    "rival", [{"model": "m2"}, {"temperature": 0}, {"library_commit": "--all"}]
+)
+def test_no_credit_unless_the_library_is_the_sole_difference(reviewer, commits, rival):
+    assert measure(reviewer, "pair", commits, "fffff", "ppppp", **rival)["status"] == "unmeasured"
+
+
+def test_regressed_recurring_and_retirable(reviewer, commits):
+    measure(reviewer, "pair", commits, "fffff", "ppppp")
+    found = measure(reviewer, "again", commits, "fffff", "pffff")
+    assert (found["status"], found["recurrences"]) == (
+        "regressed",
+        [{"pin": "again@after", "task": "port"}],
+    )
+    said = reviewer(
+        "rule", "link", "port", "rules/CLAUDE.md#Parse wide", "--pin", "again@after"
+    ).out
+    assert "a recurrence" in said
+    reviewer("import", write_log(samples("port", "ppppp", run="later", model="m2"), "later.jsonl"))
+    assert rule(reviewer)["status"] == "retirable"
+
+
+async def test_the_rules_screen_shows_figures_and_history(open_app, reviewer, commits):
+    measure(reviewer, "pair", commits, "fffff", "ppppp")
+    async with open_app(pin="found") as app:
+        await app.press("r")
+        for part in (
+            "confirmed",
+            "pair@before 0/5 → pair@after 5/5",
+            "port in found@m1",
+            "Add a rule",
+        ):
+            assert part in app.words
+
+
+@pytest.fixture
+def miss(reviewer, monkeypatch):
+    monkeypatch.delenv("VISUAL", raising=False)
+    monkeypatch.setenv("EDITOR", "echo 'My own words.' >>")
+    reviewer("import", write_log(samples("port", "fffff")))
+    reviewer("decide", "port", "shared", "--cause", 'Parses "narrow"')
+
+
+def test_a_new_rule_is_drafted_edited_and_committed_alone(reviewer, library, git, miss):
+    original = (library / "CLAUDE.md").read_text()
+    (library / "staged.txt").write_text("other work")
+    git("add", "staged.txt")
+    reviewer("rule", "new", "port", "rules", "--commit")
+    found = rule(reviewer)
+    assert (found["state"], found["commit"]) == ("same", git("rev-parse", "HEAD"))
+    assert (library / "CLAUDE.md").read_text() == f"{original}\n{found['text']}\n"
+    for part in (
+        '## Parses "narrow"',
+        "port at r@default, in 5 of 5",
+        "port is wrong",
+        "My own words.",
+    ):
+        assert part in found["text"]
+    assert git("status", "--short") == "A  staged.txt"
+
+
+def test_a_new_rule_follows_the_librarys_style(reviewer, library, miss):
+    (library / ".cursor/rules").mkdir(parents=True)
+    (library / ".cursor/rules/json.mdc").write_text("---\nglobs: *.json\n---\nBe tidy.")
+    reviewer("rule", "new", "port", "rules")
+    assert (library / ".cursor/rules/parses-narrow.mdc").read_text().startswith("---\ndescription:")
+    (library / "learned").mkdir()
+    (library / "learned/old.md").write_text('+++\ntag = "R:old"\n+++\nOld.')
+    reviewer("rule", "new", "port")
+    head = tomllib.loads((library / "learned/parses-narrow.md").read_text().split("+++")[1])
+    assert (head["tag"], head["title"], head["origin"]) == (
+        "R:parses-narrow",
+        'Parses "narrow"',
+        "mined",
+    )
+    assert (head["home"], head["status"]) == ({"kind": "global"}, {"kind": "active"})
+
+
+@pytest.mark.parametrize("editor", ["false", ": >"])
+def test_an_abandoned_draft_adds_nothing(reviewer, library, git, miss, monkeypatch, editor):
+    monkeypatch.setenv("EDITOR", editor)
+    monkeypatch.setattr("tempfile.tempdir", str(Path.cwd()))
+    assert "no rule was added" in reviewer.run("rule", "new", "port", "rules").err
+    assert git("status", "--short") == ""
+
+
+def test_the_app_drafts_and_commits_a_rule(reviewer, library, git, miss):
+    with Terminal("--task", "port") as terminal:
+        terminal.wait_for("zeroable")
+        terminal.send("rrules\r\x0e")
+        terminal.wait_for("Commit CLAUDE.md")
+        terminal.send("\r")
+        terminal.wait_for("Committed")
+    assert "My own words." in git("show", "HEAD:CLAUDE.md")
