@@ -13,6 +13,7 @@ from reviewer.review.workspace import Workspace
 from reviewer.tui.app import ReviewerApp
 from reviewer.tui.causes_page import CausesPage, Preview
 from reviewer.tui.compare_page import ComparePage, PinChooser
+from reviewer.tui.conflicts_page import ConflictsPage
 from reviewer.tui.duel_page import DuelPage
 from reviewer.tui.help import LEGEND
 from reviewer.tui.keys import Action, declared
@@ -40,6 +41,7 @@ OWNERS = (
     ComparePage,
     DuelPage,
     TrendPage,
+    ConflictsPage,
 )
 INTRODUCTION = """\
 # Keys

@@ -117,10 +117,19 @@ def library(git):
 @pytest.fixture
 def open_app():
     @asynccontextmanager
-    async def run(task=None, *, pin=None, size=(100, 30), database="runs.db", name="first"):
-        with Workspace(Path(database), name) as workspace:
+    async def run(
+        task=None,
+        *,
+        pin=None,
+        size=(100, 30),
+        database="runs.db",
+        name="first",
+        blind=False,
+        share=None,
+    ):
+        with Workspace(Path(database), name, is_blind=blind) as workspace:
             place = starting_place(workspace, [workspace.pin(pin)] if pin else [], task)
-            app = ReviewerApp(workspace, starter(place, DEFAULT_EPSILON))
+            app = ReviewerApp(workspace, starter(place, DEFAULT_EPSILON, share=share))
             async with app.run_test(size=size) as pilot:
                 await pilot.pause()
                 yield App(app, pilot)

@@ -156,7 +156,7 @@ async def test_huge_samples_open_and_say_what_is_cut(open_app, reviewer):
 
 
 KEYS = [
-    *"shxtlLwruUipefvzdmnN[].,JKjkgGyoF/?aT12cM+-=CP",
+    *"shxtlLwruUipefvzdmnN[].,JKjkgGyoF/?aT12cM+-=CPXAH",
     "space",
     "tab",
     "left",

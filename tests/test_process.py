@@ -78,9 +78,10 @@ def test_browsing_loads_no_heavy_library(reviewer):
     script = """
 import sys, pathlib, fractions
 import reviewer.cli.main, reviewer.cli.opening, reviewer.tui.terminal as terminal
+from reviewer.tui.queue_page import starter
 from reviewer.review import places, workspace
 opened = workspace.Workspace(pathlib.Path("runs.db"))
-start = terminal.starter(places.starting_place(opened, []), fractions.Fraction(1, 10))
+start = starter(places.starting_place(opened, []), fractions.Fraction(1, 10))
 terminal.ReviewerApp(opened, start).shell.draw(80, 24)
 print({"numpy", "scipy", "git", "pydantic", "sqlite_utils"} & sys.modules.keys())
 """

@@ -54,6 +54,10 @@ def label(
 @click.argument("confirmation", type=click.Choice([each.value for each in Confirmation]))
 @click.option("--cause", metavar="NAME", help="Label the unlabelled failures with this cause.")
 @click.option("--note", metavar="TEXT", help="Why. Needed where the labels say otherwise.")
+@click.option("--adjudicate", is_flag=True, help="Settle a conflict. It needs a note.")
+@click.option(
+    "--blind", is_flag=True, help="Declare that you saw no prediction and nobody's review."
+)
 @options.pin
 @options.epsilon
 @options.with_workspace
@@ -63,13 +67,22 @@ def decide(
     confirmation: str,
     cause: str | None,
     note: str | None,
+    adjudicate: bool,
+    blind: bool,
     pin: str | None,
     epsilon: Fraction,
 ) -> None:
     """Record what you found by reading a task's failures."""
+    workspace.is_blind = blind and not adjudicate
     opened = OpenTask(workspace, workspace.pin(pin), task)
     labels = {} if cause is None else opened.unlabelled_as(cause)
-    decided = opened.decide(Confirmation(confirmation), labels=labels, note=note, epsilon=epsilon)
+    decided = opened.decide(
+        Confirmation(confirmation),
+        labels=labels,
+        note=note,
+        epsilon=epsilon,
+        adjudicates=adjudicate,
+    )
     say(*opened.announce(decided))
 
 

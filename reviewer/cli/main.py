@@ -29,9 +29,17 @@ _COMMANDS = {
     "redo": "deciding.redo",
     "decisions": "listing.decisions",
     "disagreements": "listing.disagreements",
+    "run": "measuring.run",
+    "rescore": "measuring.rescore",
     "compare": "comparing.compare",
     "trend": "comparing.trend",
     "rule": "rules.rule",
+    "history": "team.history",
+    "agreement": "team.agreement",
+    "conflicts": "team.conflicts",
+    "export": "handing_on.export",
+    "report": "handing_on.report",
+    "check": "handing_on.check",
     "sync": "deciding.sync",
 }
 _SHARED_OPTIONS = ("--db", "--as", "--pin")

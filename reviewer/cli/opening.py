@@ -16,6 +16,7 @@ from reviewer.errors import ReviewerError
 from reviewer.model.logs import ImportOptions
 from reviewer.model.samples import Pin
 from reviewer.model.screening import DEFAULT_EPSILON
+from reviewer.model.shares import Share, parse_share
 from reviewer.review.workspace import Workspace
 
 _NO_TERMINAL = (
@@ -33,6 +34,13 @@ def _has_terminal(*, is_piped: bool = False) -> bool:
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path, allow_dash=True))
 @click.option("--pin", metavar="RUN@ARM", help="Start at this arm.")
 @click.option("--task", metavar="TASK", help="Start at this task.")
+@click.option(
+    "--blind", is_flag=True, help="Hide others' work and all predictions until you decide."
+)
+@click.option("--share", metavar="2/3", help="Show only your share of the tasks.")
+@click.option(
+    "--overlap", default=0.2, show_default=True, help="The part of the tasks that two shares have."
+)
 @shared.epsilon
 @shared.with_import_options
 @shared.with_place
@@ -41,10 +49,14 @@ def open_app(
     paths: Sequence[Path],
     pin: str | None,
     task: str | None,
+    blind: bool,
+    share: str | None,
+    overlap: float,
     epsilon: Fraction,
     options: ImportOptions,
 ) -> None:
     """Open the app, on a database or on logs. The word `open` can be left out."""
+    mine = parse_share(share, overlap) if share else None
     is_piped = Path("-") in paths
     if not _has_terminal(is_piped=is_piped):
         raise ReviewerError(_NO_TERMINAL)
@@ -62,8 +74,8 @@ def open_app(
         imported, notice = list(report.read), " ".join([summary(report), *report.notes])
     if is_piped:  # the log has used up standard input, so keys must come from the terminal itself
         os.dup2(os.open(os.ttyname(sys.stderr.fileno()), os.O_RDWR | os.O_NOCTTY), 0)
-    with Workspace(database, place.reviewer) as workspace:
-        _run(workspace, [workspace.pin(pin)] if pin else imported, task, epsilon, notice)
+    with Workspace(database, place.reviewer, is_blind=blind) as workspace:
+        _run(workspace, [workspace.pin(pin)] if pin else imported, task, epsilon, notice, mine)
 
 
 def _is_given(option: str) -> bool:
@@ -72,13 +84,19 @@ def _is_given(option: str) -> bool:
 
 
 def _run(
-    workspace: Workspace, pins: list[Pin], task: str | None, epsilon: Fraction, notice: str
+    workspace: Workspace,
+    pins: list[Pin],
+    task: str | None,
+    epsilon: Fraction,
+    notice: str,
+    share: Share | None = None,
 ) -> None:
     from reviewer.review.places import last_epsilon, starting_place
+    from reviewer.tui.queue_page import starter
     from reviewer.tui.terminal import run
 
     epsilon = epsilon if _is_given("epsilon") else last_epsilon(workspace)
-    run(workspace, starting_place(workspace, pins, task), epsilon, notice)
+    run(workspace, starter(starting_place(workspace, pins, task), epsilon, notice, share))
 
 
 @click.command()

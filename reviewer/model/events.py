@@ -8,6 +8,7 @@ from typing import Literal
 from reviewer.model.rules import Rule
 from reviewer.model.samples import Pin, Tally
 from reviewer.model.screening import Confirmation, Screening
+from reviewer.model.suggestions import Hunch
 
 EVENT_FORMAT = 1
 
@@ -56,6 +57,9 @@ class Decided(TaskEvent):
     note: str | None = None
     labels: dict[str, str | None] = field(default_factory=dict)
     adjudicates: bool = False
+    blind: bool = False
+    """Its author had seen neither others' work on the task nor any prediction."""
+    suggestion: Hunch | None = None
     screen: Screening
     epsilon: float
     passes: int

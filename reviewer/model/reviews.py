@@ -62,6 +62,16 @@ class TaskReview:
         labels = self.labels.get(reviewer, {})
         return {sample: label.cause for sample, label in labels.items() if label.cause}
 
+    def own_causes(self, reviewer: str) -> dict[str, str]:
+        """The same, without what they labelled in adjudicating."""
+        rulings = {decided.id for decided in self.decisions if decided.adjudicates}
+        labels = self.labels.get(reviewer, {})
+        return {
+            s: label.cause
+            for s, label in labels.items()
+            if label.cause and label.event not in rulings
+        }
+
     def decision_of(self, reviewer: str) -> Decided | None:
         return next((d for d in reversed(self.decisions) if d.reviewer == reviewer), None)
 

@@ -10,6 +10,7 @@ from reviewer.model.reviews import Status
 from reviewer.model.rules import Flag
 from reviewer.model.samples import Outcome, Pin, Setting, Tally
 from reviewer.model.screening import DEFAULT_EPSILON, Decision, Screening
+from reviewer.model.shares import Share
 
 
 class Caveat(StrEnum):
@@ -83,6 +84,8 @@ class TaskSummary:
     causes: list[str] = field(default_factory=list)
     rules: list[str] = field(default_factory=list)
     flags: list[Flag] = field(default_factory=list)
+    is_veiled: bool = False
+    """In blind review, until the reviewer has decided it. Only the counts are filled in."""
     suggestion: str = ""
     """Such as "1 group" or "7 of 8"; empty until it has been worked out."""
     why: str = ""
@@ -135,6 +138,7 @@ class QueueView:
     screening: Screening | None = None
     standing: Standing | Decision | None = None
     order: Order = Order.WORST
+    share: Share | None = None
 
     @property
     def is_filtered(self) -> bool:

@@ -7,6 +7,7 @@ from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from reviewer.errors import ReviewerError
+from reviewer.model.cells import MARKER, restored
 from reviewer.model.logs import ImportOptions
 from reviewer.readers import columns, limits
 from reviewer.readers.candidate import Candidate, Records
@@ -49,7 +50,11 @@ def records(candidate: Candidate, options: ImportOptions) -> Records:
                 f"Mend or delete the row; a value that holds {header.delimiter!r} needs quotes."
             )
         padded = cells + [""] * (len(names) - len(cells))
-        yield line, {n: cell.replace("\r\n", "\n") for n, cell in zip(names, padded, strict=False)}
+        row = dict(zip(names, padded, strict=False))
+        if MARKER in row:
+            yield line, restored(row)
+        else:
+            yield line, {name: cell.replace("\r\n", "\n") for name, cell in row.items()}
 
 
 def _without_total(candidate: Candidate, rows: Iterator[_Row]) -> Iterator[_Row]:

@@ -5,7 +5,9 @@ from enum import Enum, auto
 
 from reviewer.diff.align import nearest
 from reviewer.errors import ReviewerError
+from reviewer.model.reviews import Status
 from reviewer.model.samples import Outcome, Sample
+from reviewer.review.conflicts import disputed
 from reviewer.review.groups import Card, Group, Groups
 from reviewer.review.tasks import OpenTask
 
@@ -28,6 +30,9 @@ class Reading:
         self.left = self.cards[0]
         self._chosen = self._contrast()
         self.against = Against.CHOSEN
+        if task.verdict.status is Status.CONFLICT and (pair := disputed(task)):
+            self.left, self._chosen = map(self.card_of, pair)
+            self.refresh()
         if self._chosen is None or not self._chosen.sample.failed:
             if self._passes and self.left.sample.failed:
                 self.against = Against.NEAREST_PASS

@@ -24,12 +24,13 @@ Found = list[tuple[StoredTask, Suggestion]]
 def of_task(db: Database, task: StoredTask, name: str, failures: list[Sample]) -> Suggestion:
     from reviewer.grouping.suggest import suggest
 
-    if not (suggestion := suggestions.load(db, task.id)):
-        suggestion = suggest(name, failures)
-        if failures:
-            with db.if_convenient(), db.transaction():
-                suggestions.save(db, [(task, suggestion)])
-    return suggestion
+    return suggestions.load(db, task.id) or suggest(name, failures)
+
+
+def keep(db: Database, task: StoredTask, suggestion: Suggestion) -> None:
+    if suggestion.groups and not suggestions.load(db, task.id):
+        with db.if_convenient(), db.transaction():
+            suggestions.save(db, [(task, suggestion)])
 
 
 def _work_out(db: Database, pin: Pin, name: str) -> Found:

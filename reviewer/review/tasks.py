@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import NamedTuple, TypedDict, TypeVar
 
 from reviewer.errors import ReviewerError
-from reviewer.model.events import Decided, Labelled, Noted, TaskEvent
-from reviewer.model.reviews import Status, TaskReview, Verdict, contradiction, replay
+from reviewer.model.events import Decided, Event, Labelled, Noted, TaskEvent
+from reviewer.model.reviews import Status, Verdict, contradiction, replay
 from reviewer.model.rules import Flag
 from reviewer.model.samples import Outcome, Pin, Sample, Tally
 from reviewer.model.screening import DEFAULT_EPSILON, PREDICTIONS, Confirmation, disagrees, screen
@@ -49,13 +49,28 @@ class OpenTask:
         self.failures = [sample for sample in self.samples if sample.failed]
         outcomes = Counter(sample.outcome for sample in self.samples)
         self.tally = Tally(*(outcomes[outcome] for outcome in Outcome))
-        self.review = TaskReview()
         self.reload()
 
     def reload(self) -> None:
         db = self.workspace.db
         self._names = events.cause_names(db)
-        self.review = replay(events.of_task(db, self.pin, self.name), self._names)
+        self.events = events.of_task(db, self.pin, self.name)
+        self.review = replay(self.events, self._names)
+        self.is_veiled = self.workspace.is_blind and not self._has_decided(self.review.decisions)
+        if self.is_veiled:
+            self.events = [e for e in self.events if e.reviewer == self.workspace.reviewer]
+            self.review = replay(self.events, self._names)
+
+    def _has_decided(self, among: Iterable[Event]) -> bool:
+        mine = (
+            e for e in among if isinstance(e, Decided) and e.reviewer == self.workspace.reviewer
+        )
+        return any(decided.digest == self.digest for decided in mine)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Its samples have changed in the database since they were loaded."""
+        return samples.find_task(self.workspace.db, self.pin, self.name) != self._stored
 
     @cached_property
     def suggestion(self) -> Suggestion:
@@ -63,10 +78,11 @@ class OpenTask:
 
     @property
     def flags(self) -> list[Flag]:
-        return verdicts.flags_of(self.workspace.db, self._stored.id)
+        return [] if self.is_veiled else verdicts.flags_of(self.workspace.db, self._stored.id)
 
     def cause_for(self, group: SuggestedGroup) -> str | None:
-        return suggestions.cause_for(self.workspace.db, group.signature)
+        cause = suggestions.cause_for(self.workspace.db, group.signature)
+        return None if self.is_veiled and cause not in self.workspace.causes_in_use() else cause
 
     @property
     def about(self) -> About:
@@ -125,6 +141,8 @@ class OpenTask:
 
     def record(self, draft: E) -> E:
         event = self.workspace.journal.record(draft)
+        # A name just given is offered in the next task only if this one's evidence is stored.
+        suggesting.keep(self.workspace.db, self._stored, self.suggestion)
         self.reload()
         return event
 
@@ -165,6 +183,11 @@ class OpenTask:
                 "It can be scorer-defect or too-few."
             )
 
+    def check_adjudicable(self) -> None:
+        is_settled = any(decided.adjudicates for decided in self.review.decisions)
+        if self.verdict.status is not Status.CONFLICT and not is_settled:
+            raise ReviewerError(f"{self.name} has no conflict to adjudicate.")
+
     def contradiction(
         self, confirmation: Confirmation, labels: Mapping[str, str | None]
     ) -> str | None:
@@ -194,13 +217,19 @@ class OpenTask:
         note: str | None = None,
         epsilon: Fraction = DEFAULT_EPSILON,
         read: Iterable[str] = (),
+        adjudicates: bool = False,
     ) -> Decided:
         self.check(confirmation)
         me = self.workspace.reviewer
         note = storable(note.strip()) or None if note else None
-        if not note and (reason := self.contradiction(confirmation, labels)):
+        if adjudicates:
+            self.check_adjudicable()
+        reason = "it adjudicates" if adjudicates else self.contradiction(confirmation, labels)
+        if reason and not note:
             raise ReviewerError(f"{confirmation} needs a note, since {reason}. Add --note TEXT.")
-        earlier = [decided.id for decided in self.review.decisions if decided.reviewer == me]
+        earlier = [
+            decided.id for decided in self.review.decisions if adjudicates or decided.reviewer == me
+        ]
         return self.record(
             Decided(
                 **self.about,
@@ -211,6 +240,10 @@ class OpenTask:
                 epsilon=float(epsilon),
                 **self.tally._asdict(),
                 digest=self.digest,
+                adjudicates=adjudicates,
+                # A decision lifts the veil, so one that follows it, even after an undo, is sighted.
+                blind=self.is_veiled and not self._has_decided(self.events),
+                suggestion=self.suggestion.hunch if self.failures else None,
                 read=tuple(sorted(read)),
                 replaces=tuple(sorted({*earlier, *self._replaced(labels)})),
             )

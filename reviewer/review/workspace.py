@@ -23,13 +23,23 @@ __all__ = ["Queue", "Workspace"]
 
 
 class Workspace:
-    def __init__(self, path: Path, reviewer: str | None = None, *, create: bool = False) -> None:
+    def __init__(
+        self,
+        path: Path,
+        reviewer: str | None = None,
+        *,
+        create: bool = False,
+        is_blind: bool = False,
+    ) -> None:
         if not create and not path.exists():
             raise ReviewerError(_no_database(path))
         self.db = Database(path, create=create)
         self._reviewer = reviewer
+        self.is_blind = is_blind
+        """Others' work and all predictions are hidden until the reviewer has decided a task."""
         self.journal = Journal(self.db, lambda: self.reviewer)
         self.taken_in, self.problems = self.journal.take_in()
+        self._revision = events.revision(self.db)
 
     def __enter__(self) -> Self:
         return self
@@ -41,6 +51,22 @@ class Workspace:
     def reviewer(self) -> str:
         name = (self._reviewer or "").strip() or _git_user(self.db.path.parent) or _login()
         return storable(name)
+
+    def news(self) -> list[str] | None:
+        """Take in others' work. Return what to tell of it, or None if nothing has changed."""
+        with self.db.if_convenient():
+            awaited = events.runs_awaited(self.db)
+            _, problems = self.journal.take_in()
+            before, self._revision = self._revision, events.revision(self.db)
+            if problems or before != self._revision:
+                return problems + (
+                    self.awaited() if events.runs_awaited(self.db) != awaited else []
+                )
+        return None
+
+    def check_sighted(self, what: str) -> None:
+        if self.is_blind:
+            raise ReviewerError(f"{what} would show others' work, so it is closed in blind review.")
 
     def pins(self) -> list[Pin]:
         return arms.pins(self.db)
@@ -65,10 +91,10 @@ class Workspace:
         return arms.summary(self.db, pin)
 
     def queue(self, view: QueueView) -> Queue:
-        return Queue(self.db, view)
+        return Queue(self.db, view, lambda: self.reviewer, is_blind=self.is_blind)
 
     def causes_in_use(self) -> list[str]:
-        return verdicts.causes_in_use(self.db)
+        return verdicts.causes_in_use(self.db, self.reviewer if self.is_blind else None)
 
     def awaited(self) -> list[str]:
         """Say, for each run that has reviews but no samples here, what to import."""

@@ -4,14 +4,21 @@ from typing import Any
 
 from reviewer.model.samples import Pin
 from reviewer.review.workspace import Workspace
-from reviewer.store import verdicts
+from reviewer.store import audit, verdicts
 
 
 def decisions(
     workspace: Workspace, pin: Pin | None, *, only_disagreements: bool = False
 ) -> list[dict[str, Any]]:
     refresh_rules(workspace)
-    return verdicts.decisions(workspace.db, pin, only_disagreements=only_disagreements)
+    rows = verdicts.decisions(workspace.db, pin, only_disagreements=only_disagreements)
+    return [
+        row for row in rows if not workspace.is_blind or _is_decided_by(row, workspace.reviewer)
+    ]
+
+
+def _is_decided_by(row: dict[str, Any], reviewer: str) -> bool:
+    return any(each["reviewer"] == reviewer and not each["stale"] for each in row["reviews"])
 
 
 def refresh_rules(workspace: Workspace) -> bool:
@@ -27,5 +34,6 @@ def refresh_rules(workspace: Workspace) -> bool:
 def sync(workspace: Workspace) -> tuple[int, int]:
     """Return how many events were taken in from the session files, and written out to them."""
     written = workspace.journal.write_out()
+    audit.rebuild_derived(workspace.db)
     refresh_rules(workspace)
     return workspace.taken_in, written

@@ -67,6 +67,12 @@ def latest_by(db: Database, reviewer: str, page: int = 50) -> Iterator[Event]:
         offset += page
 
 
+def revision(db: Database) -> tuple[object, ...]:
+    """Return a value that changes whenever anybody records an event or imports a sample."""
+    sql = "SELECT (SELECT max(rowid) FROM events), (SELECT group_concat(sha256) FROM sources)"
+    return tuple(db.execute(sql).fetchone())
+
+
 def next_order(db: Database) -> int:
     return int(db.value("SELECT coalesce(max(ordinal), 0) + 1 FROM events"))
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import count
+from pathlib import Path
 from typing import TypeVar
 
 from reviewer.errors import ReviewerError
@@ -22,6 +23,8 @@ class Journal:
     def __init__(self, db: Database, reviewer: Callable[[], str]) -> None:
         self._db = db
         self._reviewer = reviewer
+        self._faulty: dict[Path, str] = {}
+        """The stamps of files with problems, which each process reads and reports once."""
         self.folder = db.path.parent / "sessions"
 
     @cached_property
@@ -90,7 +93,12 @@ class Journal:
         """Store the events that only the files have. Return how many, and any problems."""
         known = dict(self._db.execute("SELECT name, stamp FROM session_files"))
         stamps = {path: sessions.stamp(path) for path in sessions.files(self.folder)}
-        unread = {p: sessions.read(p) for p, stamp in stamps.items() if known.get(p.name) != stamp}
+        unread = {
+            p: sessions.read(p)
+            for p, stamp in stamps.items()
+            if stamp not in (known.get(p.name), self._faulty.get(p))
+        }
+        self._faulty |= {path: stamps[path] for path, each in unread.items() if each.problems}
         problems = [problem for session in unread.values() for problem in session.problems]
         taken = 0
         if unread:

@@ -9,6 +9,7 @@ from reviewer.model.reviews import Status
 from reviewer.model.rules import Flag
 from reviewer.model.samples import Outcome, Tally
 from reviewer.model.screening import Decision, Screening, screen
+from reviewer.model.shares import Share
 from reviewer.model.summaries import ArmSummary, Caveat, Order, QueueView, Standing, TaskSummary
 from reviewer.store import arms, gains
 from reviewer.store.database import Database
@@ -31,8 +32,16 @@ _OUTCOMES = {outcome[0]: outcome for outcome in Outcome}
 
 
 class Queue:
-    def __init__(self, db: Database, view: QueueView) -> None:
+    def __init__(
+        self, db: Database, view: QueueView, reviewer: Callable[[], str], *, is_blind: bool = False
+    ) -> None:
         self._db = db
+        self._is_blind = is_blind
+        # Working blind or on a share, a task is done only when this very reviewer has decided it.
+        self._mine = None
+        if is_blind or view.share:
+            db.connection.create_function("me", 0, reviewer, deterministic=True)
+            self._mine = "+id IN (SELECT task_id FROM deciders WHERE reviewer = me())"
         self.view = view
         self.arm: ArmSummary = arms.summary(db, view.pin)
         self._arm_id = arms.find_id(db, view.pin)
@@ -43,12 +52,13 @@ class Queue:
 
     def _filters(self) -> tuple[str, list[object]]:
         view = self.view
-        clauses: list[str] = ["arm_id = ?"]
+        clauses: list[str] = ["arm_id = ?", _in_share(view.share)]
         parameters: list[object] = [self._arm_id]
+        whose = " AND reviewer = me()" * self._is_blind
         for word in view.text.split():
             clauses.append(
                 "(instr(lower(task), lower(?)) OR id IN "
-                "(SELECT task_id FROM task_labels WHERE instr(lower(cause), lower(?))))"
+                f"(SELECT task_id FROM task_labels WHERE instr(lower(cause), lower(?)){whose}))"
             )
             parameters += [word, word]
         if view.screening:
@@ -60,6 +70,12 @@ class Queue:
             clauses.append(self._to_decide())
         elif view.standing:
             clauses.append(_with_verdict(_STANDINGS[view.standing]))
+        if (
+            self._is_blind
+            and self._mine
+            and (view.screening or view.standing not in (None, Standing.TO_DECIDE))
+        ):
+            clauses.append(self._mine)
         return " AND ".join(clauses), parameters
 
     def _screened(self, wanted: Callable[[Screening], bool]) -> str:
@@ -72,13 +88,15 @@ class Queue:
         return self._screened(lambda screening: screening is not Screening.KEEP)
 
     def _to_decide(self) -> str:
+        if self._mine:
+            return f"({self._failing()} AND NOT {self._mine})"
         decided = _with_verdict("status = 'decided'")
         reopened = _with_verdict("status IN ('stale', 'conflict')")
         return f"({self._failing()} AND NOT {decided} OR {reopened})"
 
     @cached_property
     def size(self) -> int:
-        if not self.view.is_filtered:
+        if not self.view.is_filtered and not self.view.share:
             return sum(self.arm.tallies.values())
         sql = f"SELECT count(*) FROM tasks WHERE {self._where}"
         return int(self._db.value(sql, self._parameters))
@@ -86,7 +104,8 @@ class Queue:
     def page(self, start: int, size: int) -> list[TaskSummary]:
         order = ", ".join(self._key)
         found = self._db.execute(
-            "SELECT task, t.passes, t.fails, t.unscored, outcomes, caveats, "
+            f"SELECT {self._mine if self._is_blind else 1}, "
+            "task, t.passes, t.fails, t.unscored, outcomes, caveats, "
             "status, decision, disagreement, causes, rules, summary, why, "
             "(SELECT group_concat(flag) FROM flags WHERE task_id = t.id) "
             f"FROM (SELECT * FROM tasks WHERE id IN (SELECT id FROM tasks WHERE {self._where} "
@@ -95,7 +114,7 @@ class Queue:
             f"ORDER BY {order.replace('fails', 't.fails')}",
             [*self._parameters, size, start],
         )
-        return [_summary(*row) for row in found]
+        return [_summary(*row) if is_seen else _veiled(_summary(*row)) for is_seen, *row in found]
 
     def _beside(self, task: str, comparison: str) -> tuple[str, list[object]]:
         key = ", ".join(self._key)
@@ -131,6 +150,13 @@ class Queue:
 
     def progress(self) -> tuple[int, int]:
         """Return how many tasks are decided, and how many call for a decision."""
+        if self._mine:
+            done, awaiting = self._db.execute(
+                f"SELECT total({self._mine}), total({self._to_decide()}) FROM tasks "
+                f"WHERE arm_id = ? AND {_in_share(self.view.share)}",
+                [self._arm_id],
+            ).fetchone()
+            return int(done), int(done + awaiting)
         epsilon = self.view.epsilon
         failing = sum(
             tasks
@@ -145,6 +171,19 @@ class Queue:
             [self._arm_id],
         ).fetchone()
         return int(decided), failing + int(beyond)
+
+
+def _in_share(share: Share | None) -> str:
+    """Separate digits of a task's lot choose its reviewer, whether it has a second, and which."""
+    if share is None or share.reviewers == 1:
+        return "1"
+    n, me = share.reviewers, share.place - 1
+    is_doubled = f"(lot >> 16) % 1000 < {round(share.overlap * 1000)}"
+    return f"(lot % {n} = {me} OR {is_doubled} AND (lot + 1 + (lot >> 32) % {n - 1}) % {n} = {me})"
+
+
+def _veiled(task: TaskSummary) -> TaskSummary:
+    return TaskSummary(task.task, task.tally, task.outcomes, task.caveats, is_veiled=True)
 
 
 def _with_verdict(condition: str) -> str:
@@ -164,6 +203,6 @@ def _summary(task: str, passes: int, fails: int, unscored: int, *columns: Any) -
         json.loads(causes or "[]"),
         [rule["label"] for rule in json.loads(rules or "[]")],
         [Flag(flag) for flag in flags.split(",")] if flags else [],
-        summary or "",
-        why or "",
+        suggestion=summary or "",
+        why=why or "",
     )

@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from reviewer.model.samples import Outcome, Pin, Sample, Setting
+from reviewer.model.shares import lot
 from reviewer.model.summaries import Caveat
 from reviewer.store import rows
 from reviewer.store.database import Database
@@ -109,9 +110,9 @@ class TaskWriter:
             return
         numbered = rows.number(task_rows, self._source_order)
         task_id = self._db.execute(
-            f"INSERT INTO tasks (arm_id, task, sort_name, {_FACT_COLUMNS}) "
-            f"VALUES (?, ?, ?{', ?' * len(TaskFacts._fields)})",
-            [self._arm_id, task, natural_key(task), *rows.sum_up(numbered)],
+            f"INSERT INTO tasks (arm_id, task, sort_name, lot, {_FACT_COLUMNS}) "
+            f"VALUES (?, ?, ?, ?{', ?' * len(TaskFacts._fields)})",
+            [self._arm_id, task, natural_key(task), lot(task), *rows.sum_up(numbered)],
         ).lastrowid
         self._pending += [
             (task_id, number, sample_id, row.source, row.position, *row.content)

@@ -42,6 +42,7 @@ CREATE TABLE tasks (
     caveats TEXT NOT NULL,
     cluster TEXT,
     digest TEXT NOT NULL,
+    lot INTEGER NOT NULL,  -- says whose it is when the queue is split
     UNIQUE (arm_id, task)
 );
 CREATE INDEX tasks_by_rank ON tasks (arm_id, rank, sort_name, task, passes, fails);
@@ -127,6 +128,12 @@ CREATE TABLE verdicts (  -- derived from events
     reviews TEXT NOT NULL
 );
 CREATE INDEX verdicts_by_status ON verdicts (status);
+
+CREATE TABLE deciders (  -- derived from events: who has decided a task's present samples
+    task_id INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
+    reviewer TEXT NOT NULL,
+    PRIMARY KEY (task_id, reviewer)
+) WITHOUT ROWID;
 
 CREATE TABLE suggestions (  -- a cache, which goes when its task changes
     task_id INTEGER PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,

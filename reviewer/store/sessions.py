@@ -66,8 +66,8 @@ class SessionWriter:
         return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{who}-{os.urandom(3).hex()}.jsonl"
 
 
-def _size_of(path: Path) -> int | None:
-    return path.stat().st_size if path.exists() else None
+def _size_of(path: Path) -> int:
+    return int(stamp(path).partition(":")[0] or -1)
 
 
 def _sync_folder(folder: Path) -> None:
@@ -79,7 +79,10 @@ def _sync_folder(folder: Path) -> None:
 
 
 def stamp(path: Path) -> str:
-    status = path.stat()
+    try:
+        status = path.stat()
+    except OSError:  # git has just taken it away
+        return ""
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 

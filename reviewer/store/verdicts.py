@@ -59,6 +59,9 @@ def _refresh_task(db: Database, pin: Pin, task: str, names: CauseNames) -> None:
         [(task_id, s, who, cause) for who, own in labels.items() for s, cause in own.items()],
     )
     suggestions.count_labels(db, task_id)
+    db.execute("DELETE FROM deciders WHERE task_id = ?", [task_id])
+    deciders = {(task_id, each.reviewer) for each in review.decisions if each.digest == digest}
+    db.connection.executemany("INSERT INTO deciders VALUES (?, ?)", deciders)
     row = {"task_id": task_id, **_verdict_row(review, digest, labels)}
     db.execute(
         f"REPLACE INTO verdicts ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})",
@@ -91,6 +94,9 @@ def _verdict_row(
         | {
             "causes": causes_of([decided.reviewer]),
             "adjudicates": decided.adjudicates,
+            "blind": decided.blind,
+            "screen": decided.screen.value,
+            "suggestion": decided.suggestion,
             "stale": decided.digest != digest,
             "read": len(decided.read),
         }
@@ -188,8 +194,10 @@ def set_flags(db: Database, wanted: set[tuple[Pin, str, Flag]]) -> None:
                 db.execute("INSERT INTO flags VALUES (?, ?)", [stored.id, flag.value])
 
 
-def causes_in_use(db: Database) -> list[str]:
-    """Return every cause that labels a failure, the most widespread first."""
+def causes_in_use(db: Database, reviewer: str | None) -> list[str]:
+    """Return the causes in one reviewer's labels or in anyone's, the most widespread first."""
     return db.column(
-        "SELECT cause FROM task_labels GROUP BY cause ORDER BY count(DISTINCT task_id) DESC, cause"
+        "SELECT cause FROM task_labels WHERE ?1 IS NULL OR reviewer = ?1 "
+        "GROUP BY cause ORDER BY count(DISTINCT task_id) DESC, cause",
+        [reviewer],
     )

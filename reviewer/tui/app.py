@@ -22,6 +22,7 @@ from reviewer.tui.lines import Line
 from reviewer.tui.shell import Shell
 
 _QUIET_SECONDS = 0.5
+_NEWS_SECONDS = 2.0
 
 
 class Canvas(Widget):
@@ -84,6 +85,11 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
     def on_mount(self) -> None:
         self._quiet_timer = self.set_timer(_QUIET_SECONDS, self._when_quiet)
         self._handle(lambda: None)
+        self.set_interval(_NEWS_SECONDS, self._look_for_news)
+
+    def _look_for_news(self) -> None:
+        if self.shell.take_news():
+            self._handle(lambda: None)
 
     def on_resize(self, event: events.Resize) -> None:
         self.canvas.show(self.shell.draw(*event.size))

@@ -21,6 +21,7 @@ _SCREEN_STYLES = {
     Screening.SCATTERED: "warning",
     Screening.TOO_FEW: "dim",
 }
+VEIL = Span("blind", "dim")
 _BLOCKS = "▁▂▃▄▅▆▇█"
 
 

@@ -1,7 +1,7 @@
 """One line of typing, with completion."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from reviewer.text import one_line
@@ -66,8 +66,8 @@ class Prompt:
     accept: Callable[[str], None]
     editor: Editor | None = None
     choices: Sequence[str] = ()
-    letters: Sequence[str] = ()
-    """With no editor, the keys that answer in place of `enter`."""
+    letters: Mapping[str, str] = field(default_factory=dict)
+    """With no editor, the capitals that answer in place of `enter`, and what each means."""
     warning: str = ""
     change: Callable[[str], None] | None = None
     cancel: Callable[[], None] | None = None
@@ -124,7 +124,7 @@ class Prompt:
             hint("esc", "cancel", "escape"),
         ]
         if self.letters:
-            hints[:1] = [hint(letter.lower(), f"group {letter}") for letter in self.letters]
+            hints[:1] = [hint(letter.lower(), meaning) for letter, meaning in self.letters.items()]
         if self.matches:
             hints.append(hint("tab", "complete"))
         if self.editor and self.editor.is_offer:

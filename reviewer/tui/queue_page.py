@@ -8,6 +8,7 @@ from typing import Any
 from reviewer.errors import ReviewerError
 from reviewer.model.samples import Pin
 from reviewer.model.screening import Decision, Screening, parse_epsilon
+from reviewer.model.shares import Share
 from reviewer.model.summaries import Order, QueueView, Standing, TaskSummary
 from reviewer.review import places
 from reviewer.review.places import Bookmark
@@ -22,10 +23,12 @@ from reviewer.tui.shell import Shell
 _PAGE = 100
 
 
-def starter(start: Bookmark, epsilon: Fraction, notice: str = "") -> Callable[[Shell], None]:
+def starter(
+    start: Bookmark, epsilon: Fraction, notice: str = "", share: Share | None = None
+) -> Callable[[Shell], None]:
     def open_first_pages(shell: Shell) -> None:
         workspace = shell.workspace
-        queue = QueuePage(shell, QueueView(start.pin, epsilon))
+        queue = QueuePage(shell, QueueView(start.pin, epsilon, share=share))
         shell.open(queue)
         queue.point_at(start.task or queue.tasks.next_to_decide())
         if start.task and start.is_reading:
@@ -55,7 +58,10 @@ class QueuePage(ListPage):
         self._drawn: dict[object, Any] = {}
 
     def reload(self) -> None:
+        task = self.current
         self._load()
+        if task and self.view.is_filtered:  # tasks may have come or gone above the cursor
+            self.point_at(task.task)
 
     def _change(self, **changes: Any) -> None:
         """Change the view. The cursor stays on its task through a change of filter."""
@@ -123,7 +129,11 @@ class QueuePage(ListPage):
         empty = "No task matches the filters. Press esc to clear them."
         room = height - len(head) - len(foot)
         visible = filter(None, map(self._task, self.visible(room)))
-        lacking = [each.task for each in visible if each.tally.fails and not each.suggestion]
+        lacking = [
+            each.task
+            for each in visible
+            if each.tally.fails and not (each.suggestion or each.is_veiled)
+        ]
         if lacking != self._lacking:
             self._lacking = lacking
             self.shell.suggester.want(self.view.pin, lacking)
@@ -139,6 +149,8 @@ class QueuePage(ListPage):
     def _view_line(self, width: int) -> Line:
         view = self.view
         line = [Span("─ ", "border"), Span(f"{view.order} ", "dim")]
+        for mode in filter(None, ["blind" * self.shell.workspace.is_blind, view.share]):
+            line += [Span("─ ", "border"), Span(f"{mode} ", "accent")]
         if view.is_filtered:
             terms = filter(None, [view.text and f'"{view.text}"', view.screening, view.standing])
             total = self._figures.suite.tasks
@@ -204,7 +216,7 @@ class QueuePage(ListPage):
         from reviewer.review.causes import Causes
 
         Causes(self.shell.workspace).rerank_tasks()
-        orders = list(Order)
+        orders = [o for o in Order if o is not Order.GAIN or not self.shell.workspace.is_blind]
         self._change(order=orders[(orders.index(self.view.order) + 1) % len(orders)])
 
     @key("p", "Switch to another run or arm", "pin", rank=1)
@@ -213,7 +225,9 @@ class QueuePage(ListPage):
         run_width = max(self.shell.width - 36 - max(len(pin.arm) for pin in pins), 14)
 
         def row(pin: Pin) -> list[Span]:
-            queue = self.shell.workspace.queue(QueueView(pin, self.view.epsilon))
+            queue = self.shell.workspace.queue(
+                QueueView(pin, self.view.epsilon, share=self.view.share)
+            )
             figures = Figures(queue.arm, self.view.epsilon)
             decided, total = queue.progress()
             return [
@@ -248,6 +262,7 @@ class QueuePage(ListPage):
     def show_causes(self) -> None:
         from reviewer.tui.causes_page import CausesPage
 
+        self.shell.workspace.check_sighted("The ranking of causes")
         self.shell.open(CausesPage(self.shell, self))
 
     @key("d", "List the disagreements between screen and reader", "disagreements", rank=3)
@@ -256,20 +271,38 @@ class QueuePage(ListPage):
 
         self.shell.open(DisagreementsPage(self.shell, self))
 
+    @key("X", "List the conflicts between reviewers", "conflicts", rank=8)
+    def show_conflicts(self) -> None:
+        from reviewer.tui.conflicts_page import ConflictsPage
+
+        self.shell.open(ConflictsPage(self.shell, self))
+
+    @key("a", "Show how far reviewers agree, over all runs", "agreement", rank=8)
+    def show_agreement(self) -> None:
+        from reviewer.review.agreement import Agreement
+        from reviewer.tui.text_page import TextPage
+
+        self.shell.workspace.check_sighted("Agreement")
+        lines = Agreement(self.shell.workspace, None).describe()
+        self.shell.open(TextPage(self.shell, "Agreement", "\n".join(lines)))
+
     @key("C", "Compare this arm with others", "compare", rank=4)
     def compare(self) -> None:
         from reviewer.tui.compare_page import PinChooser
 
+        self.shell.workspace.check_sighted("Comparing")
         self.shell.open(PinChooser(self.shell, self.view))
 
     @key("t", "Plot accuracy and grouping over runs", "trend", rank=8)
     def show_trend(self) -> None:
         from reviewer.tui.trend_page import TrendPage
 
+        self.shell.workspace.check_sighted("The trend")
         self.shell.open(TrendPage(self.shell, self.view))
 
     @key("r", "List the linked rules", "rules", rank=3)
     def show_rules(self) -> None:
         from reviewer.tui.rules_page import RulesPage
 
+        self.shell.workspace.check_sighted("The list of rules")
         self.shell.open(RulesPage(self.shell, self))

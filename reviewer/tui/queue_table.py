@@ -96,7 +96,9 @@ class QueueTable:
                 [Span(str(task.tally))],
                 bar + span,
                 [
-                    marks.screening(screen(task.tally, self._epsilon)),
+                    marks.VEIL
+                    if task.is_veiled
+                    else marks.screening(screen(task.tally, self._epsilon)),
                     Span("!" * bool(task.caveats), "warning"),
                 ],
                 [Span(", ".join(task.causes))] if task.causes else [Span(task.suggestion, "dim")],
@@ -123,6 +125,6 @@ def preview(task: TaskSummary, epsilon: Fraction) -> Line:
         parts.append([Span(task.decision.next_step, "dim")])
     elif task.why:
         parts += [[Span(f"{task.suggestion}:", "dim")], [Span(task.why)]]
-    elif prediction := PREDICTIONS.get(screen(task.tally, epsilon)):
+    elif not task.is_veiled and (prediction := PREDICTIONS.get(screen(task.tally, epsilon))):
         parts.append([Span(f"the screen predicts {prediction}", "dim")])
     return [Span(" "), *spaced([*parts, [Span(", ".join(task.causes), "accent")]], "  ")]

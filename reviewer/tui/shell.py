@@ -146,6 +146,15 @@ class Shell:
         if writeback.refresh_rules(self.workspace):
             self.reload()
 
+    def take_news(self) -> bool:
+        """Pick up what others have recorded or imported; return whether there was any."""
+        news = None if self.prompt else self.workspace.news()
+        if news is not None:
+            self.attempt(self.reload)
+        if news:
+            self.say(" ".join(news), "warning")
+        return news is not None
+
     def reload(self) -> None:
         self.page.reload()
 

@@ -19,7 +19,7 @@ def title(reading: Reading, epsilon: Fraction, progress: tuple[int, int], width:
     name = [Span(task.name, "strong")]
     facts = [
         [Span(str(task.tally)), Span(f" {task_interval(task.tally) or ''}", "dim")],
-        [marks.screening(screen(task.tally, epsilon))],
+        [marks.VEIL if task.is_veiled else marks.screening(screen(task.tally, epsilon))],
     ]
     right = [Span(f"read {reading.failures_seen} of {task.tally.fails} ")]
     if width >= 110:
@@ -46,7 +46,7 @@ def standing(task: OpenTask) -> list[Line]:
         parts += [[Span(f"{d.reviewer}: {d.confirmation}")] for d in review.decisions]
     elif lead and lead.reviewer != task.workspace.reviewer:
         parts.append([Span(f"by {lead.reviewer}", "dim")])
-    if not lead and task.tally.fails > 1:
+    if not lead and task.tally.fails > 1 and not task.is_veiled:
         parts.append(marks.suggestion(task.suggestion))
     if main := task.main_cause:
         share = f"main cause {main.failures} of {task.tally.fails}, could reach {main.best}"

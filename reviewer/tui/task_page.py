@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from reviewer.errors import ReviewerError
+from reviewer.model.reviews import Status
 from reviewer.model.samples import Pin, Sample
 from reviewer.model.screening import Confirmation
-from reviewer.model.summaries import QueueView
-from reviewer.review import history
+from reviewer.review import conflicts, history
 from reviewer.review.details import describe_sample
 from reviewer.review.places import Bookmark
 from reviewer.review.reading import Reading
@@ -51,9 +51,7 @@ class TaskPage(Page):
 
     @cached_property
     def _progress(self) -> tuple[int, int]:
-        return self.shell.workspace.queue(
-            QueueView(self.task.pin, self._queue.view.epsilon)
-        ).progress()
+        return self._queue.tasks.progress()
 
     def draw(self, width: int, height: int) -> list[Line]:
         most_groups = max(height // 7, 2)
@@ -67,6 +65,10 @@ class TaskPage(Page):
         return heading + self.viewer.draw(width, height - len(heading))
 
     def reload(self) -> None:
+        if self.task.is_outdated and self.shell.page is self and not self.shell.prompt:
+            self._queue.reload()
+            self._queue.read(self.task.pin, self.task.name)
+            return
         self.task.reload()
         self.reading.refresh()
         vars(self).pop("_progress", None)
@@ -120,6 +122,29 @@ class TaskPage(Page):
     def decide_too_few(self) -> None:
         self._confirm(Confirmation.TOO_FEW)
 
+    @key(
+        "A",
+        "Adjudicate a conflict: then press s, h, x or t, and say why",
+        "adjudicate",
+        rank=0,
+        when=lambda page: page.task.verdict.status is Status.CONFLICT,
+    )
+    def adjudicate(self) -> None:
+        self.task.check_adjudicable()
+        choices = dict(zip("SHXT", Confirmation, strict=True))
+
+        def choose(letter: str) -> None:
+            self.task.check(choices[letter])
+            self._decide(choices[letter], {}, adjudicates=True)
+
+        self.shell.ask(Prompt("Adjudicate as:", choose, letters=choices))
+
+    @key("H", "Show who did what to this task, and when")
+    def show_history(self) -> None:
+        lines = [*conflicts.positions(self.task), "", *conflicts.tell_story(self.task)]
+        text = "\n".join(lines).strip() or "Nobody has acted on this task."
+        self.shell.open(TextPage(self.shell, f"History of {self.task.name}", text))
+
     def _unread_warning(self) -> str:
         groups = self.reading.groups
         letters = [task_heading.letter(groups.index(g)) for g in self.reading.unread_groups()]
@@ -134,20 +159,31 @@ class TaskPage(Page):
         else:
             self._decide(confirmation, {})
 
-    def _decide(self, confirmation: Confirmation, labels: Labels) -> None:
+    def _decide(
+        self, confirmation: Confirmation, labels: Labels, *, adjudicates: bool = False
+    ) -> None:
         def record(note: str) -> None:
             if reason and not note.strip():
                 raise ReviewerError("Type a note, or press esc to go back to the samples.")
             epsilon = self._queue.view.epsilon
             decided = self.task.decide(
-                confirmation, labels=labels, note=note, epsilon=epsilon, read=self.reading.seen
+                confirmation,
+                labels=labels,
+                note=note,
+                epsilon=epsilon,
+                read=self.reading.seen,
+                adjudicates=adjudicates,
             )
             said = self.task.announce(decided)
             self._move_on(
                 said, "Press , then r to link one." * (confirmation is Confirmation.SHARED)
             )
 
-        if reason := self.task.contradiction(confirmation, labels):
+        if (
+            reason := "it adjudicates"
+            if adjudicates
+            else self.task.contradiction(confirmation, labels)
+        ):
             warning = f"{confirmation.capitalize()} needs a note, since {reason}."
             self.shell.ask(Prompt("Note:", record, Editor(self.task.my_note), warning=warning))
         else:
@@ -225,7 +261,9 @@ class TaskPage(Page):
         def move_to(letter: str) -> None:
             self._record(grouping.moved(samples, targets[letter]))
 
-        self.shell.ask(Prompt(question, move_to, letters=list(targets)))
+        self.shell.ask(
+            Prompt(question, move_to, letters={letter: f"group {letter}" for letter in targets})
+        )
 
     @key("-", "Split the sample on the left, or the selection, off into a group of its own")
     def split(self) -> None:

@@ -9,19 +9,18 @@ import sys
 import tempfile
 import threading
 import traceback
-from fractions import Fraction
+from collections.abc import Callable
 
-from reviewer.review.places import Bookmark
 from reviewer.review.workspace import Workspace
 from reviewer.tui.app import ReviewerApp
-from reviewer.tui.queue_page import starter
+from reviewer.tui.shell import Shell
 
 _GRACE_SECONDS = 1.0
 
 
-def run(workspace: Workspace, start: Bookmark, epsilon: Fraction, notice: str) -> None:
+def run(workspace: Workspace, start: Callable[[Shell], None]) -> None:
     is_ascii = "utf" not in locale.getencoding().lower()
-    app = ReviewerApp(workspace, starter(start, epsilon, notice), is_ascii=is_ascii)
+    app = ReviewerApp(workspace, start, is_ascii=is_ascii)
     if error := asyncio.run(_run(app)):
         sys.exit(_crash_report(error))
 

@@ -1,0 +1,128 @@
+"""How far the one subjective step of the method can be trusted."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Any
+
+from reviewer.model.reviews import replay
+from reviewer.model.samples import Pin, Tally
+from reviewer.model.screening import PREDICTIONS, Confirmation
+from reviewer.model.suggestions import Hunch
+from reviewer.review.workspace import Workspace
+from reviewer.stats import agreement as statistics
+from reviewer.stats.intervals import Interval, task_interval
+from reviewer.store import events, verdicts
+from reviewer.text import count
+
+Review = dict[str, Any]
+"""One person's entry in a row of the `decisions` view."""
+
+
+@dataclass
+class Pair:
+    reviewers: tuple[str, str]
+    is_blind: bool
+    """Both were."""
+    answers: list[tuple[str, str]] = field(default_factory=list)
+    disputes: list[bool] = field(default_factory=list)
+
+    @property
+    def tasks(self) -> int:
+        return len(self.answers)
+
+    @property
+    def agreement(self) -> float:
+        return sum(ours == theirs for ours, theirs in self.answers) / self.tasks
+
+    @property
+    def kappa(self) -> float | None:
+        return found[0] if (found := statistics.kappa(self.answers)) else None
+
+    @property
+    def kappa_interval(self) -> Interval | None:
+        return found[1] if (found := statistics.kappa(self.answers)) else None
+
+    @property
+    def grouping(self) -> float | None:
+        """The share of pairs of failures that both joined, or both kept apart."""
+        return 1 - sum(self.disputes) / len(self.disputes) if self.disputes else None
+
+    def __str__(self) -> str:
+        kappa = "undefined" if self.kappa is None else f"{self.kappa:.2f} {self.kappa_interval}"
+        alike = (
+            f"; groupings {self.grouping:.2f} alike over {count(len(self.disputes), 'pair')}"
+            if self.disputes
+            else ""
+        )
+        return (
+            f"{' and '.join(self.reviewers)}: agree on {self.agreement:.2f} of "
+            f"{count(self.tasks, 'task')}; kappa {kappa}{alike}"
+        )
+
+
+class Agreement:
+    """Counts each person's own, current decision. Adjudications and stale ones are left out."""
+
+    def __init__(self, workspace: Workspace, pin: Pin | None) -> None:
+        self._tasks: list[list[Review]] = []
+        pairs: dict[tuple[bool, str, str], Pair] = {}
+        names = events.cause_names(workspace.db)
+        for row in verdicts.decisions(workspace.db, pin, only_disagreements=False):
+            reviews = [
+                each for each in row["reviews"] if not each["adjudicates"] and not each["stale"]
+            ]
+            self._tasks.append(sorted(reviews, key=lambda each: each["reviewer"]))
+            if len(reviews) < 2:
+                continue
+            review = replay(
+                events.of_task(workspace.db, Pin(row["run"], row["arm"]), row["task"]), names
+            )
+            for ours, theirs in combinations(self._tasks[-1], 2):
+                who, is_blind = (
+                    (ours["reviewer"], theirs["reviewer"]),
+                    ours["blind"] and theirs["blind"],
+                )
+                pair = pairs.setdefault((not is_blind, *who), Pair(who, is_blind))
+                pair.answers.append((ours["confirmation"], theirs["confirmation"]))
+                pair.disputes += statistics.disputes(*map(review.own_causes, who)).values()
+        self.pairs = [pairs[key] for key in sorted(pairs)]
+
+    def _reviews(self, is_blind: bool) -> list[list[Review]]:
+        return [[each for each in task if each["blind"] == is_blind] for task in self._tasks]
+
+    def alpha(self, is_blind: bool) -> float | None:
+        """Return Krippendorff's alpha, where more than two people have tasks in common."""
+        tasks = [task for task in self._reviews(is_blind) if len(task) > 1]
+        if len({each["reviewer"] for task in tasks for each in task}) < 3:
+            return None
+        return statistics.krippendorff_alpha([each["confirmation"] for each in t] for t in tasks)
+
+    def predictions(self, is_blind: bool) -> dict[str, Tally]:
+        """Count how often screen and suggestions were right, where they foretold anything."""
+        hits: dict[str, list[bool]] = defaultdict(list)
+        for each in (each for task in self._reviews(is_blind) for each in task):
+            if each["confirmation"] == Confirmation.TOO_FEW:
+                continue
+            if each["screen"] in PREDICTIONS:
+                hits["screen"].append(not each["disagreement"])
+            if each["suggestion"] not in (None, Hunch.UNSURE):
+                hits["suggestion"].append(each["suggestion"] == each["confirmation"])
+        return {
+            what: Tally(sum(right), len(right) - sum(right)) for what, right in sorted(hits.items())
+        }
+
+    def describe(self) -> Iterator[str]:
+        if not self.pairs:
+            yield "No task has been decided by two people yet."
+        for is_blind, title in ((True, "Blind reviews"), (False, "Sighted reviews")):
+            lines = [str(pair) for pair in self.pairs if pair.is_blind == is_blind]
+            if (alpha := self.alpha(is_blind)) is not None:
+                lines.append(f"Krippendorff's alpha over everyone: {alpha:.2f}")
+            lines += [
+                f"The {what} was right in {right.passes:,} of {count(right.scored, 'review')} "
+                f"{task_interval(right)}"
+                for what, right in self.predictions(is_blind).items()
+            ]
+            yield from [title, *(f"  {line}" for line in lines)] * bool(lines)

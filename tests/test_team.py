@@ -1,0 +1,202 @@
+import random
+from pathlib import Path
+
+import pytest
+from support import samples, suite, write_log
+
+from reviewer.model.shares import Share
+from reviewer.model.summaries import QueueView
+from reviewer.review.workspace import Workspace
+from reviewer.stats.agreement import kappa, krippendorff_alpha
+
+
+@pytest.fixture(autouse=True)
+def imported(reviewer):
+    reviewer("import", write_log(suite()))
+
+
+def test_kappa():
+    answers = [("a", "a")] * 60 + [("a", "b"), ("b", "a")] * 10 + [("b", "b")] * 20
+    value, interval = kappa(answers)
+    assert (value, *interval) == pytest.approx((0.5238, 0.3414, 0.7062), abs=5e-5)
+    assert kappa([("a", "a")] * 5) is None
+
+
+def test_alpha():
+    # Six answers, three of each, and one split unit: 1 - (2/6) / (18/30).
+    assert krippendorff_alpha(["aa", "bb", "ab", "a"]) == pytest.approx(4 / 9)
+    assert krippendorff_alpha(["aaa", "aa"]) is None
+
+
+def test_two_clones_review_conflict_and_adjudicate(reviewer, git):
+    git("init", "--bare", "-b", "main", "remote.git", folder=".")
+    for name in ("first", "second"):
+        git("clone", "remote.git", name, folder=".")
+        git("checkout", "-B", "main", folder=name)
+        reviewer("import", "log.jsonl", "--db", f"{name}/runs.db")
+
+    def do(name, *args):
+        return reviewer(*args, "--db", f"{name}/runs.db", "--as", name)
+
+    def exchange(*order):
+        for name in order:
+            git("add", "--ignore-errors", "sessions", folder=name)
+            git("commit", "--allow-empty", "-m", "Review", folder=name)
+            if git("ls-remote", "origin", folder=name):
+                git(
+                    "pull",
+                    "--no-rebase",
+                    "--allow-unrelated-histories",
+                    "origin",
+                    "main",
+                    folder=name,
+                )
+            git("push", "origin", "main", folder=name)
+
+    def state(command):
+        ours, theirs = (reviewer.json(command, "--db", f"{n}/runs.db") for n in ("first", "second"))
+        assert ours == theirs
+        return ours
+
+    do("first", "decide", "tight", "shared", "--cause", "no cap", "--blind")
+    do("first", "decide", "scattered", "heterogeneous", "--blind")
+    do("second", "label", "tight", "--cause", "overflow", "--samples", "0")
+    do("second", "decide", "tight", "heterogeneous", "--cause", "No Cap", "--blind")
+    do("second", "decide", "scattered", "heterogeneous", "--blind")
+    exchange("first", "second", "first")
+    assert [row["task"] for row in state("conflicts")] == ["tight"]
+    (before,) = state("agreement")
+    assert (before["blind"], before["tasks"], before["agreement"], before["grouping"]) == (
+        True,
+        2,
+        0.5,
+        0.6,
+    )
+
+    assert (
+        "needs a note"
+        in reviewer.run("decide", "tight", "shared", "--adjudicate", "--db", "second/runs.db").err
+    )
+    do("second", "decide", "tight", "shared", "--adjudicate", "--note", "one stray")
+    exchange("second", "first")
+    row = state("decisions")[1]
+    assert (row["conflict"], row["decision"], row["note"]) == (False, "zeroable", "one stray")
+    assert [review["confirmation"] for review in row["reviews"]] == [
+        "shared",
+        "heterogeneous",
+        "shared",
+    ]
+    assert state("agreement") == [before]
+
+
+def test_blind_and_sighted_are_apart_and_three_people_get_alpha(reviewer):
+    for name in ("first", "second", "third"):
+        reviewer("decide", "tight", "shared", "--as", name, *["--blind"] * (name != "third"))
+        reviewer("decide", "scattered", "heterogeneous", "--as", name)
+    rows = reviewer.json("agreement")
+    assert [(row["blind"], row["tasks"]) for row in rows] == [
+        (True, 1),
+        (False, 1),
+        (False, 2),
+        (False, 2),
+    ]
+    assert rows[0]["kappa"] is None
+    said = reviewer("agreement").out
+    assert "The screen was right in 4 of 4 reviews" in said
+    assert "The suggestion was right in 1 of 4 reviews" in said
+    reviewer("decide", "tight", "shared")
+    assert reviewer.json("agreement")[-1]["alpha"] == 1
+
+
+def test_shares_cover_the_queue_and_overlap_as_asked(reviewer):
+    rows = [row for number in range(900) for row in samples(f"t{number}", "f", run="big")]
+    reviewer("import", write_log(rows, "big.jsonl"))
+    with Workspace(Path("runs.db")) as workspace:
+        views = (QueueView(workspace.pin("big"), share=Share(place, 3, 0.2)) for place in (1, 2, 3))
+        shares = [[task.task for task in workspace.queue(view).page(0, 900)] for view in views]
+    holders = [sum(row["task"] in share for share in shares) for row in rows]
+    assert set(holders) == {1, 2}
+    assert holders.count(2) / 900 == pytest.approx(0.2, abs=0.04)
+
+
+def test_history(reviewer):
+    reviewer("decide", "tight", "shared", "--note", "alike")
+    reviewer("undo")
+    assert [(each["action"], each["undone"]) for each in reviewer.json("history", "tight")] == [
+        ("finding it shared: alike", True),
+        ("undoing finding it shared: alike", False),
+    ]
+
+
+async def test_an_open_app_picks_up_others_work(open_app, reviewer):
+    async with open_app("tight") as app:
+        reviewer("decide", "tight", "shared", "--as", "second")
+        await app.until(lambda: "by second" in app.text)
+        reviewer("import", write_log([*suite(), *samples("tight", "ffffff")[5:]]))
+        await app.until(lambda: "stale" in app.text and "0/6" in app.text)
+
+
+async def test_the_conflicts_screen_and_adjudicating(open_app, reviewer):
+    reviewer("decide", "tight", "shared", "--cause", "no cap")
+    reviewer("label", "tight", "--cause", "overflow", "--samples", "3", "--as", "second")
+    reviewer("decide", "tight", "heterogeneous", "--cause", "other", "--as", "second")
+    async with open_app(name="third") as app:
+        await app.press("X")
+        assert (
+            "0, 1, 2, 3, 4: no cap second: heterogeneous 0, 1, 2, 4: other 3: overflow" in app.words
+        )
+        await app.press("enter")
+        assert "sample 3" in app.line("sample 0")
+        await app.press("A", "s", "enter")
+        assert reviewer.decision("tight")["conflict"]
+        await app.answer("3 is the same slip")
+    assert (reviewer.decision("tight")["reviewer"], reviewer.decision("tight")["decision"]) == (
+        "third",
+        "zeroable",
+    )
+
+
+SECRETS = [
+    "SECRET",
+    "second",
+    "zeroable ≠",
+    "→ Cap",
+    "predict",
+    "suggestion",
+    "1 group",
+    "recurrence",
+]
+
+
+async def test_blind_mode_leaks_nothing_on_any_screen(open_app, reviewer, library):
+    rows = samples("one", "pffff", run="b") + samples(
+        "two", "fffff", run="b", scorer_output="KeyError: 'k'"
+    )
+    reviewer("import", write_log(rows, "b.jsonl"))
+    for task in ("one", "two"):
+        theirs = ["--pin", "b", "--as", "second"]
+        reviewer(
+            "decide", task, "shared", "--cause", "SECRET cause", "--note", "SECRET note", *theirs
+        )
+        reviewer("rule", "link", task, "rules/CLAUDE.md#Cap a delay", *theirs)
+        reviewer("decide", task, "too-few", "--pin", "b", "--as", "third")
+    reviewer("causes", "describe", "SECRET cause", "SECRET text", "--as", "second")
+    rng = random.Random(0)
+    keys = [*"/oFiadXCtcrHLlwRAMJK.,vjk", "tab", "right", *["enter", "escape"] * 5]
+    async with open_app(pin="b", blind=True, size=(200, 50)) as app:
+        await app.until(lambda: not app.app.shell.suggester.is_busy)
+        assert "decided 0 of 2" in app.text
+        await app.press("/", *"secret")
+        assert "No task matches" in app.text
+        await app.press("escape")
+        for _ in range(600):
+            key = rng.choice(keys)
+            await app.press("escape" if key == "t" and len(app.app.shell.pages) > 1 else key)
+            body = "\n".join(line for line in app.lines if "None. " not in line)
+            assert [secret for secret in [*SECRETS, "tight", "scattered"] if secret in body] == []
+        await app.press(*["escape"] * 5, "g", "enter", "x", "escape", "g", "enter")
+        assert "SECRET note" in app.text
+    mine = [
+        r for row in reviewer.json("decisions") for r in row["reviews"] if r["reviewer"] == "first"
+    ]
+    assert [review["blind"] for review in mine] == [True]
