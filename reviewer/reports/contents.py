@@ -1,0 +1,177 @@
+"""What a report says. It holds no clock, no local path and nothing of who asked for it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from reviewer.model.samples import Pin, Tally
+from reviewer.model.screening import DEFAULT_EPSILON, PREDICTIONS, Decision
+from reviewer.reports.examples import example
+from reviewer.reports.outline import Block, Example, Histogram, Notes, Report, Section, Table
+from reviewer.review import writeback
+from reviewer.review.agreement import Agreement
+from reviewer.review.causes import DEFECT_WARNING, Causes
+from reviewer.review.linking import Library
+from reviewer.review.screening import Figures, rate
+from reviewer.review.tasks import OpenTask
+from reviewer.review.workspace import Workspace
+from reviewer.stats.intervals import task_interval
+from reviewer.text import count, listing
+
+Row = dict[str, Any]
+_MOST_CAUSES = 10
+_FLAGS = ("conflict", "stale", "superseded", "recheck", "recurrence")
+
+
+def report(workspace: Workspace, pin: Pin | None) -> Report:
+    pins = [pin] if pin else workspace.pins()
+    arms = [Figures(workspace.arm(each), DEFAULT_EPSILON) for each in pins]
+    decisions = writeback.decisions(workspace, pin)
+    return Report(
+        f"Review of {pin or listing(dict.fromkeys(each.run for each in pins), 4) or 'no runs'}",
+        [
+            _figures(arms),
+            Section(
+                "Pass rates",
+                "How many tasks pass at each rate.",
+                [Histogram(str(each.arm.pin), each.suite.histogram()) for each in arms],
+            ),
+            _causes(workspace, pins),
+            _decisions(decisions),
+            _disagreements([row for row in decisions if row["disagreement"]]),
+            _agreement(Agreement(workspace, pin)),
+            _rules(workspace, pins),
+            Section(
+                "Examples",
+                "Two samples for each decision." if decisions else "No task is decided yet.",
+                [_example(workspace, row) for row in decisions],
+            ),
+        ],
+    )
+
+
+def _figures(arms: list[Figures]) -> Section:
+    header = ["Pin", "Model", "Temperature", "Size", "Accuracy", "Grouping", "Worst", "All-pass"]
+    rows = [
+        [
+            *(str(each.arm.pin), listing(each.arm.models) or "not recorded"),
+            *(each.arm.describe_temperature(), each.size, each.accuracy),
+            *map(rate, (each.grouping, each.suite.worst_case, each.suite.all_pass)),
+        ]
+        for each in arms
+    ]
+    warnings = [f"{each.arm.pin}: {warning}" for each in arms for warning in each.warnings()]
+    lead = (
+        "Accuracy is the mean pass rate of the tasks, with its 95% interval. Grouping is the "
+        f"share of tasks whose rate is within {float(DEFAULT_EPSILON):g} of 0 or 1."
+    )
+    return Section("Figures", lead, [Table(header, rows), *[Notes(warnings)] * bool(warnings)])
+
+
+def _causes(workspace: Workspace, pins: list[Pin]) -> Section:
+    service = Causes(workspace)
+    service.complete(pins)
+    blocks: list[Block] = []
+    for pin in pins:
+        if not (ranked := service.ranked(pin)):
+            continue
+        rows = [
+            [
+                *(f"+{each.gain:.3f}", f"{each.tasks:,}", f"{each.failures:,}"),
+                f"(unlabelled) {each.offered or each.name}" if each.signature else each.name,
+            ]
+            for each in ranked[:_MOST_CAUSES]
+        ]
+        part = f", the first {len(rows)} of {len(ranked):,}" * (len(ranked) > len(rows))
+        blocks.append(Table(["Gain", "Tasks", "Failures", "Cause"], rows, f"{pin}{part}"))
+        if defects := [f"“{c.name}” {DEFECT_WARNING}" for c in ranked if c.is_likely_defect]:
+            blocks.append(Notes(defects))
+    lead = "Gain is the most that accuracy could rise by. Unlabelled groups are only suggested."
+    return Section("Causes", lead if blocks else "No failure has evidence of a cause.", blocks)
+
+
+def _tabulated(
+    title: str, lead: str, header: list[str], rows: Sequence[Sequence[str]], empty: str
+) -> Section:
+    return Section(title, lead, [Table(header, rows)]) if rows else Section(title, empty, [])
+
+
+def _passes(row: Row) -> str:
+    tally = Tally(row["passes"], row["fails"])
+    return f"{tally} {task_interval(tally) or ''}".rstrip()
+
+
+def _outcome(row: Row) -> str:
+    flags = ", ".join(flag for flag in _FLAGS if row[flag])
+    return f"{row['decision']} ({flags})" if row["decision"] and flags else row["decision"] or flags
+
+
+def _decisions(decisions: list[Row]) -> Section:
+    rows = [
+        [
+            *(row["pin"], row["task"], _passes(row), _outcome(row)),
+            "; ".join(row["causes"]),
+            "; ".join(rule["label"] for rule in row["rules"]),
+            ", ".join(dict.fromkeys(review["reviewer"] for review in row["reviews"])),
+        ]
+        for row in decisions
+    ]
+    header = ["Pin", "Task", "Passes", "Decision", "Causes", "Rules", "Reviewers"]
+    lead = f"{count(len(rows), 'decided task')}, with the counts at the time of each decision."
+    return _tabulated("Decisions", lead, header, rows, "No task is decided yet.")
+
+
+def _disagreements(decisions: list[Row]) -> Section:
+    rows = [
+        [
+            *(row["pin"], row["task"], _passes(row)),
+            *(row["screen"], PREDICTIONS[row["screen"]], _outcome(row), row["note"] or ""),
+        ]
+        for row in decisions
+    ]
+    header = ["Pin", "Task", "Passes", "Screen", "Predicted", "Decision", "Note"]
+    lead = "Reading these failures showed something other than the pass rate predicted."
+    return _tabulated("Disagreements", lead, header, rows, "No decision disagrees with its screen.")
+
+
+def _agreement(agreement: Agreement) -> Section:
+    """Lines that are indented belong to the heading above them."""
+    headed: dict[str, list[str]] = {}
+    lines: list[str] = []
+    for line in agreement.describe():
+        if line.startswith(" "):
+            lines.append(line.strip())
+        else:
+            lines = headed[line] = []
+    lead = " ".join(heading for heading, lines in headed.items() if not lines)
+    blocks = [Notes(lines, heading) for heading, lines in headed.items() if lines]
+    return Section("Agreement", lead, blocks)
+
+
+def _rules(workspace: Workspace, pins: list[Pin]) -> Section:
+    rows = [
+        [
+            (linked.now or linked.rule).address,
+            linked.commit[:12] if linked.commit else "uncommitted",
+            listing(dict.fromkeys(task for _, task in linked.tasks)),
+            *(linked.assessment.status, linked.assessment.reason),
+        ]
+        for linked in Library(workspace).refresh()
+        if any(pin in pins for pin, _ in linked.tasks)
+    ]
+    header = ["Rule", "Commit", "Tasks", "Status", "Evidence"]
+    lead = "A rule's status is what measurements with and without it have shown."
+    return _tabulated("Rules", lead, header, rows, "No rule is linked yet.")
+
+
+def _example(workspace: Workspace, row: Row) -> Example:
+    notes = [
+        f"{review['reviewer']} {'adjudicated' if review['adjudicates'] else 'found'} it "
+        f"{review['confirmation']}" + (f": {review['note']}" if review["note"] else ".")
+        for review in row["reviews"]
+    ]
+    if row["stale"]:
+        notes.append("The samples have changed since. These are the present ones.")
+    elif row["decision"]:
+        notes.append(f"Next: {Decision(row['decision']).next_step}")
+    task = OpenTask(workspace, Pin(row["run"], row["arm"]), row["task"])
+    return example(task, f"{row['task']} in {row['pin']}: {_outcome(row)}", notes)

@@ -1,0 +1,72 @@
+"""A report as plain data. None of its text is markup: each renderer escapes all of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from reviewer.diff.align import Span
+
+
+@dataclass(frozen=True)
+class Notes:
+    sentences: Sequence[str]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Histogram:
+    caption: str
+    counts: Sequence[int]
+    """Of tasks, at evenly spaced pass rates from 0 to 1."""
+
+    @property
+    def bars(self) -> list[tuple[str, int]]:
+        steps = len(self.counts) - 1
+        return [(f"{step / steps:.2f}", tasks) for step, tasks in enumerate(self.counts)]
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    changes: Sequence[Span] = ()
+
+
+class Pair(NamedTuple):
+    """None is the gap opposite a line without a partner."""
+
+    left: Line | None
+    right: Line | None
+    changed: bool
+
+
+@dataclass(frozen=True)
+class Example:
+    """Two texts side by side."""
+
+    caption: str
+    notes: Sequence[str]
+    titles: tuple[str, str]
+    rows: Sequence[Pair | str]
+    """A string says what is left out at that place."""
+    scorer_outputs: tuple[str, str]
+
+
+Block = Notes | Table | Histogram | Example
+
+
+class Section(NamedTuple):
+    title: str
+    lead: str
+    blocks: Sequence[Block]
+
+
+class Report(NamedTuple):
+    title: str
+    sections: Sequence[Section]

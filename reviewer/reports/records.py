@@ -1,0 +1,42 @@
+"""Records as JSON Lines or CSV, one line at a time."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from reviewer.model.cells import MARKER, guarded
+from reviewer.review.exporting import Records
+from reviewer.text import safe
+
+
+def as_json_lines(records: Records) -> Iterator[str]:
+    """Yield ASCII, which no terminal can take for a command."""
+    for row in records.rows:
+        yield _strict_json(row, is_ascii=True).replace("\x7f", "\\u007f") + "\n"
+
+
+def as_csv(records: Records, *, is_marked: bool, for_terminal: bool) -> Iterator[str]:
+    """The marker tells `reviewer import` to take the guards off again."""
+
+    def line(values: Iterable[object]) -> str:
+        cells = map(_cell, values)
+        shown = map(safe, cells) if for_terminal else cells
+        # Always quoted, so that no choice of delimiter in a spreadsheet finds a bare formula.
+        return ",".join('"' + guarded(cell).replace('"', '""') + '"' for cell in shown) + "\n"
+
+    yield line([*records.columns, *[MARKER] * is_marked])
+    for row in records.rows:
+        yield line([*map(row.get, records.columns), *[1] * is_marked])
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return "" if value is None else _strict_json(value, is_ascii=False)
+
+
+def _strict_json(value: object, *, is_ascii: bool) -> str:
+    try:
+        return json.dumps(value, ensure_ascii=is_ascii, allow_nan=False)
+    except ValueError:  # a log's metadata can hold NaN, which JSON cannot
+        finite = json.loads(json.dumps(value), parse_constant=lambda _: None)
+        return json.dumps(finite, ensure_ascii=is_ascii)

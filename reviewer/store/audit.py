@@ -1,0 +1,85 @@
+"""Looking for damage in the database, and rebuilding what follows from its events."""
+
+import sqlite3
+
+from reviewer.model.samples import Pin
+from reviewer.store import events, samples, verdicts
+from reviewer.store.database import Database
+from reviewer.store.rows import TEXT_COLUMNS
+
+Tasks = list[tuple[Pin, str]]
+_DERIVED = ("verdicts", "task_labels", "deciders")
+
+
+def is_damage(error: Exception) -> bool:
+    """Tell whether a failure came from SQLite finding its file corrupt."""
+    return getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT
+
+
+def integrity_faults(db: Database) -> list[str]:
+    faults = [fault for fault in db.column("PRAGMA integrity_check") if fault != "ok"]
+    if faults:
+        return faults
+    orphans = db.execute('SELECT DISTINCT "table", parent FROM pragma_foreign_key_check')
+    return [f"rows of {table} refer to missing {parent}" for table, parent in orphans]
+
+
+def tasks_missing_texts(db: Database) -> Tasks:
+    missing = " OR ".join(
+        f"({column} NOT NULL AND {column} NOT IN (SELECT hash FROM texts))"
+        for column in TEXT_COLUMNS
+    )
+    return _tasks(db, f"SELECT task_id FROM samples WHERE {missing}")
+
+
+def event_lines(db: Database) -> dict[str, str]:
+    return dict(db.execute("SELECT id, line FROM events ORDER BY ordinal, id"))
+
+
+def is_event(line: str) -> bool:
+    try:
+        events.parser().validate_json(line)
+    except ValueError:
+        return False
+    return True
+
+
+def drifted_tasks(db: Database) -> Tasks:
+    """Return the tasks whose derived rows are not what a replay of the events gives.
+
+    The replay goes into temporary tables that hide the real ones, so it needs no write access.
+    """
+    db.execute("BEGIN")
+    try:
+        for table in (*_DERIVED, "suggested_groups"):
+            db.execute(f"CREATE TEMP TABLE {table} AS SELECT * FROM main.{table} WHERE 0")
+            db.execute(f"CREATE INDEX temp.replayed_{table} ON {table} (task_id)")
+        reviewed = db.execute("SELECT DISTINCT run, arm, task FROM events WHERE task NOT NULL")
+        verdicts.refresh(db, [(Pin(run, arm), task) for run, arm, task in reviewed])
+        differences = (
+            f"SELECT task_id FROM (SELECT * FROM {a}.{table} EXCEPT SELECT * FROM {b}.{table})"
+            for table in _DERIVED
+            for a, b in (("main", "temp"), ("temp", "main"))
+        )
+        return _tasks(db, " UNION ".join(differences))
+    finally:
+        db.connection.rollback()
+
+
+def rebuild_derived(db: Database) -> None:
+    if not all(map(is_event, event_lines(db).values())) or not (drifted := drifted_tasks(db)):
+        return
+    with db.transaction():
+        verdicts.refresh(db, drifted)
+        # A replay leaves a row even for a task that has no event, and so should have none.
+        for pin, task in drifted:
+            if not events.of_task(db, pin, task) and (stored := samples.find_task(db, pin, task)):
+                db.execute("DELETE FROM verdicts WHERE task_id = ?", [stored.id])
+
+
+def _tasks(db: Database, task_ids: str) -> Tasks:
+    found = db.execute(
+        "SELECT run, arm, task FROM tasks JOIN arms ON arms.id = arm_id "
+        f"WHERE tasks.id IN ({task_ids}) ORDER BY run, arm, task"
+    )
+    return [(Pin(run, arm), task) for run, arm, task in found]

@@ -1,0 +1,86 @@
+"""Rows for other programs, and the table of decisions that we keep in their databases."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from reviewer.errors import ReviewerError
+from reviewer.model.samples import Pin, Sample
+from reviewer.store import arms, samples
+from reviewer.store.database import Database
+
+_COUNTS = ("passes", "fails", "unscored")
+_FLAGS = ("disagreement", "conflict", "stale", "superseded", "recheck", "recurrence")
+_TYPES = {"epsilon": float, **dict.fromkeys(_COUNTS + _FLAGS, int)}
+
+
+def samples_of(db: Database, pin: Pin) -> Iterator[Sample]:
+    """Yield an arm's samples, holding one task's in memory at a time."""
+    sql = "SELECT id, task FROM tasks WHERE arm_id = ? ORDER BY sort_name, task"
+    for task_id, task in db.execute(sql, [arms.find_id(db, pin)]).fetchall():
+        yield from samples.load(db, pin, task, task_id)
+
+
+def labels_of(db: Database, pin: Pin) -> list[tuple[str, int, str, str, str]]:
+    """Return the task, sample number, sample id, reviewer and cause of each label."""
+    return db.execute(
+        "SELECT task, number, sample_id, reviewer, cause FROM task_labels l "
+        "JOIN tasks t ON t.id = l.task_id JOIN samples s ON s.task_id = t.id AND s.id = sample_id "
+        "WHERE arm_id = ? ORDER BY sort_name, task, number, reviewer",
+        [arms.find_id(db, pin)],
+    ).fetchall()
+
+
+def decision_columns(db: Database) -> list[str]:
+    return db.column("SELECT name FROM pragma_table_info('decisions')")
+
+
+def imported_logs(db: Database) -> list[Path]:
+    home = db.path.resolve().parent
+    paths = db.column("SELECT DISTINCT path FROM sources WHERE path NOT NULL")
+    return [(home / path).resolve() for path in paths]
+
+
+def write_decisions(
+    path: Path, table: str, columns: list[str], rows: list[dict[str, Any]], pins: Iterable[Pin]
+) -> None:
+    """Replace the rows of these pins in our table of another database: all of them, or none."""
+    from sqlite_utils import Database as Foreign
+
+    try:
+        with closing(sqlite3.connect(path.absolute(), isolation_level=None)) as connection:
+            target = Foreign(connection, execute_plugins=False, recursive_triggers=False)
+            connection.execute("BEGIN IMMEDIATE")
+            existing = _our_table(connection, path, table)
+            ours = target.table(existing or table)
+            if not existing:
+                ours.create({name: _TYPES.get(name, str) for name in columns})
+                ours.create_index(["pin", "task"], _signature(table), unique=True)
+            for pin in pins:
+                ours.delete_where("pin = ?", [str(pin)])
+            ours.insert_all(rows, alter=True)
+            connection.commit()
+    except sqlite3.Error as error:
+        raise ReviewerError(
+            f"Nothing was written to {path}: {error}. It must be a SQLite database that is "
+            "writable and not locked, or a new file in a folder that exists."
+        ) from error
+
+
+def _signature(table: str) -> str:
+    """Name the index by which we know our table. It goes when the table does."""
+    return f"{table}_made_by_reviewer"
+
+
+def _our_table(connection: sqlite3.Connection, path: Path, table: str) -> str | None:
+    """Return the table's name as it is spelt there, or None if the name is free."""
+    sql = "SELECT tbl_name FROM sqlite_master WHERE name = ? COLLATE NOCASE AND type != 'trigger'"
+    found, signed = (connection.execute(sql, [n]).fetchone() for n in (table, _signature(table)))
+    if found and found != signed:
+        raise ReviewerError(
+            f"{path} already has a {table!r} that reviewer did not make. "
+            "Choose another name with --table."
+        )
+    return str(found[0]) if found else None
