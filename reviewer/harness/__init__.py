@@ -1,0 +1,1 @@
+"""Running a suite: its file, its folders and processes, and the log of its samples."""

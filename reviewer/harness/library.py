@@ -1,0 +1,77 @@
+"""An arm's skill library, as it is at one commit."""
+
+import io
+import os
+import subprocess
+from pathlib import Path
+
+from reviewer.errors import ReviewerError
+from reviewer.harness.files import Entry, Kind
+from reviewer.rules.repository import Repository
+from reviewer.text import listing
+
+_KINDS: dict[str, Kind] = {"100755": "executable", "120000": "link"}
+
+
+class Library:
+    """Reads git's objects: `archive` and `checkout` obey attributes that drop or alter files."""
+
+    def __init__(self, folder: Path, revision: str | None) -> None:
+        if not folder.is_dir():
+            raise ReviewerError(f"There is no library folder {folder}. Check the arm's `library`.")
+        self._repository = repository = Repository(folder)
+        self._path = folder.resolve().relative_to(repository.folder).as_posix()
+        self.commit = self._resolve(revision or "HEAD")
+        self.root_commit = repository.root_commit
+        self.warnings: list[str] = []
+        self.entries = self._read()
+        if not revision and repository.run("status", "--porcelain", "--", self._path):
+            self.warnings.append(
+                f"{folder.resolve()} has uncommitted changes. "
+                f"The agent sees commit {self.commit[:7]}, without them."
+            )
+
+    def _resolve(self, revision: str) -> str:
+        run = self._repository.run
+        named = not revision.startswith(("-", "^")) and run("rev-parse", "--verify", revision)
+        if not named or not (commit := run("rev-parse", "--verify", f"{named}^{{commit}}")):
+            raise ReviewerError(
+                f"{self._repository.folder} has no commit {revision!r}. "
+                "Commit the library, or check the arm's `revision`."
+            )
+        return commit
+
+    def _read(self) -> dict[str, Entry]:
+        tree = f"{self.commit}:{'' if self._path == '.' else self._path}"
+        if (listed := self._repository.run("ls-tree", "-r", "-z", tree)) is None:
+            raise ReviewerError(
+                f"Commit {self.commit[:7]} of {self._repository.folder} has no folder "
+                f"{self._path}. Commit the library, or check the arm's `revision`."
+            )
+        lines = (line.partition("\t") for line in listed.split("\0") if line)
+        objects = {path: about.split() for about, _, path in lines}
+        blobs = {
+            path: (mode, name) for path, (mode, kind, name) in objects.items() if kind == "blob"
+        }
+        if submodules := sorted(objects.keys() - blobs.keys()):
+            self.warnings.append(f"The agent will not see the submodules {listing(submodules)}.")
+        contents = self._contents([name for _, name in blobs.values()])
+        return {
+            path: Entry.of(content, _KINDS.get(mode, "file"))
+            for (path, (mode, _)), content in zip(blobs.items(), contents, strict=True)
+        }
+
+    def _contents(self, names: list[str]) -> list[bytes]:
+        done = subprocess.run(
+            ["git", "cat-file", "--batch"],
+            input=os.fsencode("".join(f"{name}\n" for name in names)),
+            cwd=self._repository.folder,
+            capture_output=True,
+        )
+        stream, contents = io.BytesIO(done.stdout), []
+        for name in names:
+            size = stream.readline().strip().rpartition(b" ")[2]
+            if not size.isdigit():
+                raise ReviewerError(f"{self._repository.folder} lacks object {name}. Fetch it.")
+            contents.append(stream.read(int(size) + 1)[:-1])
+        return contents
