@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test soak lint docs bench
 
 demo: .venv/installed
 	$(BIN)/reviewer demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto
+
+soak: .venv/installed-dev
+	REVIEWER_SOAK=1 $(BIN)/pytest -q tests/test_kills.py tests/test_failures.py tests/test_fuzz.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -19,6 +22,7 @@ docs: .venv/installed-dev
 	$(BIN)/python docs/generate.py
 
 bench: .venv/installed-dev
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[bench]'
 	$(BIN)/python benchmarks/speed.py
 
 $(BIN)/python:

@@ -40,5 +40,27 @@ def write(path: Path, tasks: int) -> None:
                 file.write(json.dumps(row) + "\n")
 
 
+def _program(lines: int, seed: int) -> str:
+    rng = random.Random(seed)
+    return "def solve():\n" + "".join(f"    x += {rng.randrange(50)}\n" for _ in range(lines))
+
+
+# Each gives the number of samples, and the output and the scorer output of one.
+EXTREMES = {
+    "a 1 MB line": (2, lambda n: (f"x = {n} + " * 125_000, MISTAKES[1])),
+    "b 20,000 lines": (2, lambda n: (_program(20_000, n), MISTAKES[1])),
+    "c 50 MB of scorer output": (2, lambda n: ("pass", f"{MISTAKES[1]} {n}\n" * 1_350_000)),
+    "d 200 samples": (200, lambda n: (_program(40, n), MISTAKES[n % 3].format(a=n, b=0))),
+}
+
+
+def write_extremes(path: Path) -> None:
+    with path.open("w") as file:
+        for task, (samples, make) in EXTREMES.items():
+            for output, said in map(make, range(samples)):
+                row = {"task": task, "passed": False, "output": output, "scorer_output": said}
+                file.write(json.dumps(row) + "\n")
+
+
 if __name__ == "__main__":
     write(Path(sys.argv[1]), int(sys.argv[2]))

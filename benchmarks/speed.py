@@ -1,9 +1,10 @@
-"""Time the app on a large database in a real pseudo-terminal, beside the smallest Textual app.
+"""Time the app on a large database in a real pseudo-terminal, beside its peers.
 
 Usage: python benchmarks/speed.py [TASKS]    (ten samples a task; the default is 100,000 tasks)
 """
 
 import compileall
+import os
 import statistics
 import subprocess
 import sys
@@ -13,34 +14,172 @@ from tempfile import TemporaryDirectory
 
 import make_log
 
+from reviewer.model.screening import Confirmation
+from reviewer.review.tasks import OpenTask
+from reviewer.review.workspace import Workspace
+
 TOOLS = Path(__file__).resolve().parents[2] / "shared" / "tools"
-REVIEWER = str(Path(sys.executable).with_name("reviewer"))
+if not TOOLS.is_dir():
+    sys.exit("Skipped: ptybench.py and floor_app.py are in ../shared/tools, which is absent.")
+sys.path.append(str(TOOLS))
+import ptybench  # noqa: E402
+
+BIN = Path(sys.executable).parent
+FLOOR = [sys.executable, str(TOOLS / "floor_app.py")]
 ROUNDS = 9
+REPEATS = 20
+QUIET = 0.12
+# What is timed, the keys that lead up to it, the timed key, and the keys that lead back.
+ACTIONS = [
+    ("open a task", "j", "enter", "escape"),
+    ("step to a sample", "j enter", "right", "escape"),
+    ("decide", "n enter enter enter", "t", "escape"),
+    ("filter", "/ 1", "7", "escape"),
+    ("sort by gain", "", "o", "o o o"),
+    ("sort otherwise", "o o", "o", "o"),
+]
+
+
+def timed(*command: object) -> tuple[float, float]:
+    """Return a command's seconds and its peak megabytes."""
+    started = time.perf_counter()
+    process = subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return time.perf_counter() - started, usage.ru_maxrss / 1024
+
+
+def build(folder: Path, tasks: int) -> tuple[Path, float]:
+    """Import a log, beside sqlite-utils, and decide a tenth of its tasks."""
+    folder.mkdir()
+    log, database = folder / "bench.jsonl", folder / "runs.db"
+    make_log.write(log, tasks)
+    ours, memory = timed(BIN / "reviewer", "import", log, "--db", database)
+    theirs, _ = timed(BIN / "sqlite-utils", "insert", folder / "peer.db", "samples", log, "--nl")
+    print(
+        f"import: {ours:.1f} s in {memory:.0f} MB; {ours / theirs:.2f}× the peer's {theirs:.1f} s"
+    )
+    log.unlink()
+    with Workspace(database, "bench") as workspace:
+        workspace.db.execute("PRAGMA synchronous = OFF")
+        pin = workspace.pin(None)
+        for number in range(0, tasks, 10):
+            OpenTask(workspace, pin, f"task-{number}").decide(Confirmation.TOO_FEW)
+    return database, ours
+
+
+def first_paints(database: Path) -> None:
+    programs = {
+        "floor": (FLOOR, "FLOOR READY"),
+        "reviewer": ([str(BIN / "reviewer"), str(database)], "task-"),
+    }
+    if (BIN / "vd").exists() and database.with_name("peer.db").exists():
+        peer = str(database.with_name("peer.db"))
+        programs["VisiData"] = ([str(BIN / "vd"), "-N", peer, "+:samples::"], "task-")
+    times: dict[str, list[float]] = {name: [] for name in programs}
+    for _ in range(ROUNDS):
+        for name, (command, text) in programs.items():
+            terminal = ptybench.Terminal(command, 120, 40, ptybench.terminal_env("truecolor"))
+            times[name].append(terminal.wait_for(text, 30) or float("inf"))
+            terminal.close()
+    medians = {name: statistics.median(each) for name, each in times.items()}
+    print(
+        "first paint:",
+        "; ".join(f"{n} {s:.2f} s ({s / medians['floor']:.2f}×)" for n, s in medians.items()),
+    )
+
+
+class App:
+    def __init__(self, *arguments: object) -> None:
+        command = [str(BIN / "reviewer"), *map(str, arguments)]
+        self.terminal = ptybench.Terminal(command, 120, 40, ptybench.terminal_env("truecolor"))
+        self.terminal.wait_for("worst first", 30)
+        self.terminal.settle(1.5, 10)
+
+    def press(self, keys: str, quiet: float = QUIET) -> list[ptybench.Press]:
+        return [self.terminal.press(key, quiet, 0.6) for key in ptybench.parse_keys(keys)]
+
+    def status(self, field: str) -> float:
+        lines = Path(f"/proc/{self.terminal.process.pid}/status").read_text().splitlines()
+        return next(int(line.split()[1]) / 1024 for line in lines if line.startswith(field))
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.terminal.process.pid}/stat").read_text().split()
+        return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
+
+def milliseconds(presses: list[ptybench.Press], which: str) -> float:
+    return ptybench.summarise(presses)["settle_ms"][which]
+
+
+def keys(database: Path) -> None:
+    floor = ptybench.measure(FLOOR, "FLOOR READY", ["j"] * 30, quit_keys=["q"])[0]
+    unit = floor["all_keys"]["settle_ms"]["p50"]
+    app = App(database)
+    moves = app.press("g j*15 k*15")[1:]
+    took, size = milliseconds(moves, "p50"), statistics.median(press.size for press in moves)
+    print(
+        f"cursor key: {took:.1f} ms, {took / unit:.1f}× the floor's {unit:.1f} ms; {size:.0f} bytes"
+    )
+    for name, before, key, after in ACTIONS:
+        presses = []
+        for _ in range(REPEATS):
+            app.press(before, 0.25 if "o" in before.split() else 0.04)
+            presses += app.press(key, 0.3)
+            app.press(after, 0.25)
+        took = milliseconds(presses, "p95")
+        print(f"{name}: {took:.0f} ms at p95, {took / unit:.0f}× the floor's key")
+    app.press("g enter J*50", 0.01)
+    early = app.status("VmRSS")
+    app.press("J*500 escape", 0.01)
+    print(
+        f"memory: {app.status('VmHWM'):.0f} MB; {app.status('VmRSS') - early:+.1f} over 500 tasks"
+    )
+    app.terminal.close()
+
+
+def idle(database: Path) -> None:
+    timed(BIN / "reviewer", "causes", "--db", database)  # completes the suggestions
+    app = App(database)
+    time.sleep(2)
+    sent, used = len(app.terminal.output), app.cpu_seconds()
+    app.terminal.settle(10, 20)
+    print(
+        f"idle 10 s: {len(app.terminal.output) - sent} bytes, {app.cpu_seconds() - used:.2f} s CPU"
+    )
+    app.terminal.close()
+
+
+def huge_samples(folder: Path) -> None:
+    make_log.write_extremes(folder / "extremes.jsonl")
+    timed(BIN / "reviewer", "import", folder / "extremes.jsonl", "--db", folder / "extremes.db")
+    app = App(folder / "extremes.db")
+    for name in sorted(make_log.EXTREMES):
+        app.terminal.settle(2, 10)
+        press = app.terminal.press("enter", 0.3, 30)
+        print(f"open {name}: {press.last_byte * 1000:.0f} ms")
+        app.press("escape j", 0.3)
+    app.terminal.close()
 
 
 def main(tasks: int) -> None:
-    if not TOOLS.is_dir():
-        sys.exit("Skipped: ptybench.py and floor_app.py are in ../shared/tools, which is absent.")
-    sys.path.append(str(TOOLS))
-    from ptybench import measure
-
     compileall.compile_dir(Path(__file__).parents[1] / "reviewer", quiet=1)  # as installing does
-    with TemporaryDirectory() as folder:
-        log, database = Path(folder, "bench.jsonl"), str(Path(folder, "runs.db"))
-        make_log.write(log, tasks)
-        started = time.perf_counter()
-        subprocess.run([REVIEWER, "import", log, "--db", database], check=True)
-        print(f"import: {time.perf_counter() - started:.1f} s")
-        programs = {
-            "floor": ([sys.executable, str(TOOLS / "floor_app.py")], "FLOOR READY"),
-            "reviewer": ([REVIEWER, database], "task-"),
-        }
-        times: dict[str, list[float]] = {name: [] for name in programs}
-        for _ in range(ROUNDS):
-            for name, (command, text) in programs.items():
-                times[name].append(measure(command, text, quit_keys=["q"])[0]["first_screen_s"])
-    floor, ours = (statistics.median(each) for each in times.values())
-    print(f"first paint: {ours:.3f} s, {ours / floor:.2f}× the floor's {floor:.3f} s")
+    with TemporaryDirectory() as temporary:
+        imports = []
+        for size in (tasks // 10, tasks):
+            print(
+                f"\n{size:,} tasks, {size * make_log.SAMPLES:,} samples, {size // 10:,} decisions"
+            )
+            database, seconds = build(Path(temporary, str(size)), size)
+            imports.append(seconds)
+            first_paints(database)
+            keys(database)
+            if size < tasks:
+                idle(database)
+        print(f"\nten times the data: import {imports[1] / imports[0]:.1f}× slower")
+        huge_samples(Path(temporary))
 
 
 if __name__ == "__main__":

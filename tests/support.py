@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import os
 from pathlib import Path
 from typing import NamedTuple
 
 from textual import events
 
 OUTCOMES = {"p": True, "f": False, "u": None}
+IS_SOAK = os.environ.get("REVIEWER_SOAK") == "1"  # read now, since each test clears the variable
 
 
 class Result(NamedTuple):

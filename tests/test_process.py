@@ -1,10 +1,12 @@
+import os
+import re
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support import suite, write_log
+from support import samples, suite, write_log
 from terminal import COMMAND, Terminal
 
 LEAVE_ALTERNATE_SCREEN = b"\x1b[?1049l"
@@ -86,3 +88,62 @@ terminal.ReviewerApp(opened, start).shell.draw(80, 24)
 print({"numpy", "scipy", "git", "pydantic", "sqlite_utils"} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_a_dropped_link_keeps_a_half_written_note(reviewer):
+    with Terminal(write_log(suite()), "--task", "tight") as terminal:
+        terminal.wait_for("answer 0")
+        terminal.send("wso far")
+        terminal.wait_for("Note: so far")
+        terminal.hang_up()
+        terminal.wait()
+    with Terminal() as terminal:
+        terminal.wait_for("Note: so far")
+        terminal.send(" so good\r")
+        terminal.wait_for("first: so far so good")
+
+
+@pytest.mark.parametrize("locale", [{"LC_ALL": "C"}, {"LC_ALL": "", "LC_CTYPE": "", "LANG": "C"}])
+def test_a_locale_without_unicode_gets_ascii(locale):
+    with Terminal(write_log(samples("漢字é", "pf")), **locale) as terminal:
+        terminal.wait_for("worst first")
+        terminal.send("\r")
+        terminal.wait_for("x sample 1")
+        assert terminal.output.isascii()
+
+
+@pytest.mark.parametrize(
+    ("environment", "colours"),
+    [({"TERM": "xterm"}, rb"[\[;][34]8;"), ({"NO_COLOR": "1"}, rb"[\[;][34][0-8][;m]")],
+)
+def test_a_terminal_gets_no_colour_that_it_lacks(environment, colours):
+    with Terminal(write_log(suite()), "--task", "tight", **environment) as terminal:
+        terminal.wait_for("answer 0")
+        assert not re.search(colours, b"".join(re.findall(rb"\x1b\[[\d;]*m", terminal.output)))
+
+
+def test_a_crash_restores_the_terminal_and_quotes_no_sample():
+    Path("sitecustomize.py").write_text(
+        "from reviewer.diff import align\n"
+        "def fail(left, right): raise RuntimeError(left)\n"
+        "align.changed_words = fail\n"
+    )
+    with Terminal(write_log(suite()), PYTHONPATH=".", TMPDIR=str(Path.cwd())) as terminal:
+        terminal.wait_for("worst first")
+        terminal.send("j\r")
+        assert terminal.wait() == 1
+    (log,) = Path().glob("reviewer-crash-*.log")
+    said = terminal.output.rpartition(LEAVE_ALTERNATE_SCREEN)[2].decode()
+    assert log.name in said
+    assert "answer 0" not in said + log.read_text()
+
+
+def test_version_and_shell_completion():
+    assert run("--version").stdout.startswith("reviewer, version")
+    asked = {
+        "_REVIEWER_COMPLETE": "bash_complete",
+        "COMP_WORDS": "reviewer rule l",
+        "COMP_CWORD": "2",
+    }
+    offered = subprocess.check_output([COMMAND], env=os.environ | asked, text=True)
+    assert offered.split() == ["plain,link", "plain,list"]

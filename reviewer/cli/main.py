@@ -90,7 +90,7 @@ def cli() -> None:
 
 def main() -> None:
     # Start-up makes many objects and no garbage, so the default of 700 costs a tenth of it.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # it would search every package for them
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

@@ -11,6 +11,7 @@ from reviewer.model.screening import Confirmation, Screening
 from reviewer.model.suggestions import Hunch
 
 EVENT_FORMAT = 1
+_WHOLE_NUMBERS = range(2**53)  # what SQLite and every reader of JSON hold exactly
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +28,14 @@ class Event:
     replaces: tuple[str, ...] = ()
     batch: str | None = None
     """Shared by the events of one action that spans several tasks, which are undone together."""
+    batch_size: int = 1
+    """How many they are, so that a file cut between them does not give half of the action."""
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether its values make sense. Their types are checked on parsing."""
+        is_stamped = bool(self.id and self.reviewer) and self.order in _WHOLE_NUMBERS
+        return self.format == EVENT_FORMAT and is_stamped
 
     def to_line(self) -> str:
         return json.dumps(asdict(self), separators=(",", ":"))
@@ -74,6 +83,11 @@ class Decided(TaskEvent):
     def tally(self) -> Tally:
         return Tally(self.passes, self.fails, self.unscored)
 
+    @property
+    def is_sound(self) -> bool:
+        is_counted = all(number in _WHOLE_NUMBERS for number in self.tally)
+        return super().is_sound and is_counted and 0 <= self.epsilon <= 1
+
 
 @dataclass(frozen=True, kw_only=True)
 class Noted(TaskEvent):
@@ -85,6 +99,11 @@ class Noted(TaskEvent):
 class Linked(TaskEvent):
     type: Literal["link"] = "link"
     rule: Rule
+
+    @property
+    def is_sound(self) -> bool:
+        first, last = self.rule.lines or (1, 1)
+        return super().is_sound and 1 <= first <= last and last in _WHOLE_NUMBERS
 
 
 @dataclass(frozen=True, kw_only=True)

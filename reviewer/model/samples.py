@@ -59,6 +59,9 @@ class Setting(NamedTuple):
     library_commit: str | None = None
 
 
+_UNRECORDED = Setting()
+
+
 @dataclass(slots=True)
 class Attempt:
     """One attempt at a task, as a log tells of it."""
@@ -76,7 +79,7 @@ class Attempt:
     error: str | None = None
     """Independent of the outcome: an attempt that timed out can still pass."""
     transcript: list[Turn] = field(default_factory=list)
-    setting: Setting = field(default_factory=Setting)
+    setting: Setting = _UNRECORDED
     cluster: str | None = None
     slice: str | None = None
     started_at: str | None = None

@@ -97,6 +97,8 @@ def _part_text(part: Any) -> str:
 
 def prompt_text(prompt: Any) -> str:
     """Read a prompt that is a text or some messages."""
+    if isinstance(prompt, str):
+        return prompt
     if not is_conversation(prompt):
         return as_text(prompt)
     turns = as_turns(prompt)

@@ -2,8 +2,10 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import chain, islice
+from typing import Any
 
 from reviewer.errors import ReviewerError
 from reviewer.model.logs import ImportOptions, Log
@@ -28,6 +30,19 @@ from reviewer.text import listing
 _ROWS_PEEKED = 50
 _MANY_SAMPLES = 50
 _NAMES = ("task", "sample", "run", "arm", "model", "cluster", "slice")
+_MEASURES = ("temperature", "cost", "latency")
+_CONVERTERS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("run", "arm", "cluster", "slice", "started_at", *Setting._fields), as_id),
+    **dict.fromkeys(_MEASURES, lambda value: None if may_be_thousands(value) else as_number(value)),
+    "sample": as_slot,
+    "prompt": prompt_text,
+    "output": as_work,
+    "transcript": as_turns,
+    "scorer_output": as_text,
+    "expected": as_text,
+    "error": lambda value: as_text(value or None),
+}
+_setting = lru_cache(maxsize=64)(Setting)
 
 
 def read(file: Candidate, records: Records, options: ImportOptions, *, is_sought: bool) -> Log:
@@ -87,8 +102,8 @@ class _Table:
             if len(tasks) < 2:
                 tasks.add(task)
             verdict = fields.get("passed")
-            if len(seen) < 100 or str(verdict) in seen:
-                seen[str(verdict)] += 1
+            if (shown := str(verdict)) in seen or len(seen) < 100:
+                seen[shown] += 1
             if (outcome := self._verdicts.read(verdict)) is None:
                 raise self._not_a_verdict(line, verdict, seen, records)
             yield _attempt(task, outcome, line, fields, rest)
@@ -121,42 +136,23 @@ class _Table:
 
 
 def _attempt(task: str, outcome: Outcome, line: int, fields: Record, rest: Record) -> Attempt:
-    get = fields.get
-
-    def number(field: str) -> float | None:
-        value = get(field)
-        found = None if value is None or may_be_thousands(value) else as_number(value)
-        if found is None and as_id(value):
-            rest[field] = value  # such as a temperature of "default": kept, but not guessed at
-        return found
-
-    output, turns = as_work(get("output"))
+    """Convert only the fields that are there: this runs once for every row."""
     if isinstance(rest.get("metadata"), dict):
         rest = rest.pop("metadata") | rest
-    return Attempt(
-        task=task,
-        outcome=outcome,
-        run=as_id(get("run")),
-        arm=as_id(get("arm")),
-        slot=as_slot(get("sample")),
-        prompt=prompt_text(get("prompt")),
-        output=output,
-        transcript=as_turns(get("transcript")) or turns,
-        scorer_output=as_text(get("scorer_output")),
-        expected=as_text(get("expected")),
-        error=as_text(get("error") or None) or None,
-        setting=Setting(
-            as_id(get("model")),
-            number("temperature"),
-            as_id(get("suite_hash")),
-            as_id(get("scorer_hash")),
-            as_id(get("library_commit")),
-        ),
-        cluster=as_id(get("cluster")),
-        slice=as_id(get("slice")),
-        started_at=as_id(get("started_at")),
-        cost=number("cost"),
-        latency=number("latency"),
-        metadata=rest,
-        line=line,
-    )
+    attempt = Attempt(task, outcome, metadata=rest, line=line)
+    setting = {}
+    for field, value in fields.items():
+        if value is None or field not in _CONVERTERS:
+            continue
+        converted = _CONVERTERS[field](value)
+        if converted is None and field in _MEASURES and as_id(value):
+            rest[field] = value  # such as a temperature of "default": kept, but not guessed at
+        elif field in Setting._fields:
+            setting[field] = converted
+        elif field == "output":
+            attempt.output, turns = converted
+            attempt.transcript = attempt.transcript or turns
+        elif converted or converted == 0:
+            setattr(attempt, "slot" if field == "sample" else field, converted)
+    attempt.setting = _setting(**setting)
+    return attempt

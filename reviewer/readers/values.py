@@ -52,10 +52,10 @@ def dig(value: Any, path: str, default: Any = None) -> Any:
 
 
 def as_id(value: Any) -> str | None:
-    if value is None:
-        return None
     if isinstance(value, str):
         return storable(value) if value.strip() else None
+    if value is None:
+        return None
     if isinstance(value, dict | list | bool):
         return storable(json.dumps(value, ensure_ascii=False, sort_keys=True))
     return None if value != value else str(value)
@@ -63,6 +63,8 @@ def as_id(value: Any) -> str | None:
 
 def as_slot(value: Any) -> str | None:
     """Read a sample's number, which a spreadsheet may have turned into 3.0."""
+    if type(value) is int:
+        return str(value)
     slot = as_id(value)
     whole, dot, fraction = (slot or "").partition(".")
     return whole if dot and whole.isdecimal() and fraction == "0" else slot

@@ -136,6 +136,8 @@ class Comparison(Matrix):
         if clusters:
             self.delta = sum(map(sum, clusters.values())) / sum(map(len, clusters.values()))
             self.interval = changes.paired_interval(list(clusters.values()))
+        if len(scored) == 1 and clusters:  # a suite of one task is that task
+            self.interval = scored[0].interval
 
     def _look_for_causes(self) -> None:
         """A cause is gone if no failure of the other arm has its label or shows its evidence."""
@@ -222,7 +224,8 @@ class Comparison(Matrix):
             yield f"The screens agree on {agreeing:,} of {count(len(self.changes), 'task')}."
         for title, change in (("Fixed", Change.FIXED), ("Worse", Change.WORSE)):
             if tasks := self.having(change):
-                yield f"{title}: {listing(tasks)}"
+                tested = (f"{task} (p = {self.changes[task].p_value:.2g})" for task in tasks)
+                yield f"{title}: {listing(tested)}"
         for what, base, other, _ in self.differences:
             values = (
                 shorten(value, 12 if "_" in what else 30) or "none" for value in (base, other)

@@ -144,6 +144,8 @@ def check_target(workspace: Workspace, path: Path) -> None:
         what = "is a reviewer database"
     elif target.parent == workspace.journal.folder.resolve() and target.suffix == ".jsonl":
         what = "would be read as a session file"
+    elif is_database(target):  # even an imported one, since it only ever gains a table
+        return
     elif target.exists() and any(map(target.is_relative_to, export.imported_logs(workspace.db))):
         what = "was imported as a log, and logs are only read"
     else:

@@ -1,6 +1,9 @@
 """Importing logs: all of them, or nothing."""
 
+import fcntl
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,18 +27,16 @@ def import_logs(
 ) -> ImportReport:
     _check(options)
     discovery = Discovery(options)
-    is_new = not database.exists()
-    try:
-        with Workspace(database, create=True) as workspace, workspace.db.transaction():
-            importer = Importer(workspace.db, options)
-            for file, log in discovery.logs(paths):
-                importer.add(replace(log, attempts=_watched(log.attempts, file, progress)))
-            importer.report.notes += discovery.notes
-            return importer.finish()
-    except BaseException:
-        if is_new:
-            _remove_if_unused(database)
-        raise
+    with (
+        _leaving_no_empty(database),
+        Workspace(database, create=True) as workspace,
+        workspace.db.transaction(),
+    ):
+        importer = Importer(workspace.db, options)
+        for file, log in discovery.logs(paths):
+            importer.add(replace(log, attempts=_watched(log.attempts, file, progress)))
+        importer.report.notes += discovery.notes
+        return importer.finish()
 
 
 def _check(options: ImportOptions) -> None:
@@ -52,8 +53,30 @@ def _watched(attempts: Iterable[Attempt], file: LogFile, progress: Progress) -> 
         yield attempt
 
 
+@contextmanager
+def _leaving_no_empty(database: Path) -> Iterator[None]:
+    """Remove a database that a failed import made, unless another import may have it open.
+
+    That one would commit to a file that is gone. So imports share a lock on the folder.
+    """
+    with ExitStack() as stack:
+        folder = None
+        with suppress(OSError):
+            folder = os.open(database.parent, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, folder)
+            fcntl.flock(folder, fcntl.LOCK_SH)
+        is_new = not database.exists()
+        try:
+            yield
+        except BaseException:
+            if is_new and folder is not None:
+                with suppress(OSError):
+                    fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    _remove_if_unused(database)
+            raise
+
+
 def _remove_if_unused(database: Path) -> None:
-    """Leave no empty database behind, unless another import has filled it meanwhile."""
     try:
         with Workspace(database) as workspace:
             is_used = bool(workspace.pins())

@@ -50,6 +50,8 @@ def _contrasts(
     # An arm without a library must be started in another way than one with it.
     both_load = bool(base.recorded("library_commit")) == bool(other.recorded("library_commit"))
     for key in sorted(base.constants.keys() & other.constants.keys() - set(_BOOKKEEPING)):
+        if key.startswith("work."):  # what the agent made is a result, not a condition
+            continue
         yield Difference(
             key, base.constants[key], other.constants[key], key == "command" and both_load
         )

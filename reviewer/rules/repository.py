@@ -37,7 +37,7 @@ class Repository:
             output = self._git.execute(command, stdout_as_string=False, with_extended_output=False)
         except git.GitCommandNotFound as error:
             raise ReviewerError("Rules need git. Install it, or put it on the PATH.") from error
-        except (git.GitCommandError, ValueError):  # the latter for a NUL in an argument
+        except (git.GitCommandError, ValueError, OSError):  # a NUL in an argument, or a huge one
             return None
         return os.fsdecode(output)
 
@@ -104,6 +104,8 @@ class Repository:
         try:
             file = (self.folder / path).resolve()
             if not file.is_relative_to(self.folder) or not file.is_file():
+                return None
+            if ".git" in file.relative_to(self.folder).parts:  # its config can hold a password
                 return None
             if file.stat().st_size > LARGEST_RULE_FILE:
                 return None

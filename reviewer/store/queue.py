@@ -1,6 +1,7 @@
 """The tasks of an arm as a list that is read a page at a time."""
 
 import json
+import re
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -28,6 +29,7 @@ _STANDINGS = {
     Standing.STALE: "status = 'stale'",
     Standing.CONFLICT: "status = 'conflict'",
 }
+_TALLY = "(passes << 32 | fails)"
 _OUTCOMES = {outcome[0]: outcome for outcome in Outcome}
 
 
@@ -57,10 +59,10 @@ class Queue:
         whose = " AND reviewer = me()" * self._is_blind
         for word in view.text.split():
             clauses.append(
-                "(instr(lower(task), lower(?)) OR id IN "
+                "(task LIKE ? ESCAPE '!' OR id IN "
                 f"(SELECT task_id FROM task_labels WHERE instr(lower(cause), lower(?)){whose}))"
             )
-            parameters += [word, word]
+            parameters += ["%{}%".format(re.sub("[%_!]", r"!\g<0>", word[:1000])), word]
         if view.screening:
             clauses.append(self._screened(lambda screening: screening is view.screening))
         if isinstance(view.standing, Decision):
@@ -78,21 +80,21 @@ class Queue:
             clauses.append(self._mine)
         return " AND ".join(clauses), parameters
 
-    def _screened(self, wanted: Callable[[Screening], bool]) -> str:
+    def _screened(self, wanted: Callable[[Screening], bool], code: str = _TALLY) -> str:
         """Screen the arm's few distinct tallies here, so that SQL needs no copy of the rule."""
         tallies = (t for t in self.arm.tallies if wanted(screen(t, self.view.epsilon)))
         codes = ", ".join(str(tally.passes << 32 | tally.fails) for tally in tallies)
-        return f"(passes << 32 | fails) IN ({codes})"
+        return f"{code} IN ({codes})"
 
-    def _failing(self) -> str:
-        return self._screened(lambda screening: screening is not Screening.KEEP)
+    def _failing(self, code: str = _TALLY) -> str:
+        return self._screened(lambda screening: screening is not Screening.KEEP, code)
 
     def _to_decide(self) -> str:
         if self._mine:
             return f"({self._failing()} AND NOT {self._mine})"
-        decided = _with_verdict("status = 'decided'")
-        reopened = _with_verdict("status IN ('stale', 'conflict')")
-        return f"({self._failing()} AND NOT {decided} OR {reopened})"
+        status = "coalesce((SELECT status FROM verdicts WHERE task_id = id), 'undecided')"
+        cases = f"WHEN 'undecided' THEN {self._failing()} WHEN 'decided' THEN 0 ELSE 1"
+        return f"CASE {status} {cases} END"
 
     @cached_property
     def size(self) -> int:
@@ -164,10 +166,8 @@ class Queue:
             if screen(t, epsilon) is not Screening.KEEP
         )
         decided, beyond = self._db.execute(
-            f"SELECT total(status = 'decided'), total(NOT {self._failing()}) "
-            "FROM (SELECT task_id, status FROM verdicts "
-            "WHERE status IN ('decided', 'stale', 'conflict')) "
-            "CROSS JOIN tasks ON id = task_id WHERE arm_id = ?",
+            f"SELECT total(status = 'decided'), total(NOT {self._failing('tally')}) FROM verdicts "
+            "WHERE arm_id = ? AND status != 'undecided'",
             [self._arm_id],
         ).fetchone()
         return int(decided), failing + int(beyond)

@@ -1,6 +1,5 @@
 """Samples as rows: how they are told apart, numbered and summed up. No SQL."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from typing import NamedTuple
@@ -32,9 +31,12 @@ class Content(NamedTuple):
 
     def identity(self) -> str:
         """Hash what was attempted. A label outlives a change in the scorer's wording alone."""
-        work = (self.output, self.transcript)
-        parts = (self.prompt, *(work if any(work) else (self.scorer_output, self.error)))
-        return sha256(f"{self.slot}|{self.outcome}|".encode() + _joined(parts)).hexdigest()[:12]
+        has_work = self.output or self.transcript
+        first, second = (
+            (self.output, self.transcript) if has_work else (self.scorer_output, self.error)
+        )
+        names = f"{self.slot}|{self.outcome}".encode()
+        return sha256(_joined(names, self.prompt, first, second)).hexdigest()[:12]
 
 
 CONTENT_COLUMNS = ", ".join(Content._fields)
@@ -53,8 +55,8 @@ class Numbered(NamedTuple):
     row: Row
 
 
-def _joined(hashes: Iterable[bytes | None]) -> bytes:
-    return b"|".join([digest or b"" for digest in hashes])
+def _joined(name: bytes, a: bytes | None, b: bytes | None, c: bytes | None) -> bytes:
+    return b"|".join((name, a or b"", b or b"", c or b""))
 
 
 def number(rows: list[Row], source_order: Mapping[int, object]) -> list[Numbered]:
@@ -90,16 +92,16 @@ class TaskFacts(NamedTuple):
 
 def sum_up(samples: list[Numbered]) -> TaskFacts:
     contents = [sample.row.content for sample in samples]
-    counts = Counter([content.outcome for content in contents])
-    tally = Tally(*(counts[outcome] for outcome in Outcome))
+    outcomes = "".join([content.outcome[0] for content in contents])
+    tally = Tally(*map(outcomes.count, "pfu"))
     evidence = sorted(
-        sample.id.encode() + _joined((c.scorer_output, c.error, c.expected))
+        _joined(sample.id.encode(), c.scorer_output, c.error, c.expected)
         for sample, c in zip(samples, contents, strict=True)
     )
     return TaskFacts(
         *tally,
         rank=1 - 1e-9 if tally.rate is None else tally.rate,
-        outcomes="".join([content.outcome[0] for content in contents[:_OUTCOMES_KEPT]]),
+        outcomes=outcomes[:_OUTCOMES_KEPT],
         caveats=" ".join(_caveats(contents)),
         cluster=min((content.cluster for content in contents if content.cluster), default=None),
         digest=sha256(b"".join(evidence)).hexdigest()[:16],

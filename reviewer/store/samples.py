@@ -9,11 +9,13 @@ from reviewer.model.samples import Outcome, Pin, Sample, Setting
 from reviewer.model.shares import lot
 from reviewer.model.summaries import Caveat
 from reviewer.store import rows
+from reviewer.store.bulk import insert_rows
 from reviewer.store.database import Database
 from reviewer.store.rows import CONTENT_COLUMNS, TEXT_COLUMNS, Content, Row, TaskFacts
 from reviewer.text import natural_key
 
 _BATCH_ROWS = 5_000
+_COLUMNS = ("task_id", "number", "id", "source_id", "position", *Content._fields)
 _FACT_COLUMNS = ", ".join(TaskFacts._fields)
 
 
@@ -128,6 +130,5 @@ class TaskWriter:
         self._db.execute("DELETE FROM tasks WHERE id = ?", [task_id])
 
     def flush(self) -> None:
-        marks = ", ".join("?" * (5 + len(Content._fields)))
-        self._db.connection.executemany(f"INSERT INTO samples VALUES ({marks})", self._pending)
+        insert_rows(self._db, "INTO samples", _COLUMNS, self._pending)
         self._pending.clear()

@@ -111,6 +111,8 @@ CREATE INDEX task_labels_by_cause ON task_labels (cause, task_id);
 
 CREATE TABLE verdicts (  -- derived from events
     task_id INTEGER PRIMARY KEY REFERENCES tasks ON DELETE CASCADE,
+    arm_id INTEGER NOT NULL,
+    tally INTEGER NOT NULL,  -- the task's passes << 32 | fails, to count progress from an index
     status TEXT NOT NULL,
     screen TEXT,
     confirmation TEXT,
@@ -127,7 +129,7 @@ CREATE TABLE verdicts (  -- derived from events
     rules TEXT NOT NULL,
     reviews TEXT NOT NULL
 );
-CREATE INDEX verdicts_by_status ON verdicts (status);
+CREATE INDEX verdicts_by_status ON verdicts (arm_id, status, tally);
 
 CREATE TABLE deciders (  -- derived from events: who has decided a task's present samples
     task_id INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,

@@ -1,8 +1,8 @@
 """Stream a log into a temporary table, so that it can be merged task by task in little memory."""
 
 import json
-from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import sha256
 from itertools import groupby
@@ -11,6 +11,7 @@ from operator import itemgetter
 from reviewer.errors import ReviewerError
 from reviewer.model.logs import ImportOptions, Log
 from reviewer.model.samples import Attempt, Outcome, Pin, Setting, Tally
+from reviewer.store.bulk import insert_rows
 from reviewer.store.database import Database
 from reviewer.store.rows import CONTENT_COLUMNS, Content, Row
 from reviewer.text import storable
@@ -18,6 +19,16 @@ from reviewer.text import storable
 _BATCH_ROWS = 2_000
 _BATCH_BYTES = 4_000_000
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_COLUMNS = ("part", "task", "position", "line", *Content._fields)
+
+
+@dataclass(slots=True)
+class _Part:
+    """One arm of the log."""
+
+    number: int
+    size: int = 0
+    outcomes: dict[Outcome, int] = field(default_factory=lambda: dict.fromkeys(Outcome, 0))
 
 
 class Staging:
@@ -26,70 +37,65 @@ class Staging:
     def __init__(self, db: Database, log: Log, options: ImportOptions) -> None:
         self._db = db
         self._parts: dict[Pin, int] = {}
-        self._texts: dict[bytes, str] = {}
+        self._texts: dict[str, bytes] = {}
         self._pending_bytes = 0
         self._keep_setting = lru_cache(maxsize=64)(self._store_setting)
         db.execute("DROP TABLE IF EXISTS temp.incoming")
-        db.execute(f"CREATE TEMP TABLE incoming (part, task, position, line, {CONTENT_COLUMNS})")
+        db.execute(f"CREATE TEMP TABLE incoming ({', '.join(_COLUMNS)})")
         self.tallies = self._stage(log, options)
         db.execute("CREATE INDEX temp.incoming_by_task ON incoming (part, task, position)")
 
     def _stage(self, log: Log, options: ImportOptions) -> dict[Pin, Tally]:
-        counts: dict[Pin, Counter[Outcome]] = defaultdict(Counter)
+        parts: dict[tuple[str, str], _Part] = {}
         batch: list[tuple[object, ...]] = []
+        keep = self._keep
         for attempt in log.attempts:
-            pin = Pin(
-                options.run or attempt.run or log.run,
-                options.arm or attempt.arm or attempt.setting.model or "default",
+            run = options.run or attempt.run or log.run
+            arm = options.arm or attempt.arm or attempt.setting.model or "default"
+            if not (part := parts.get((run, arm))):
+                _check_name(run, log, attempt)
+                part = parts[run, arm] = _Part(len(parts))
+            batch.append(
+                (
+                    *(part.number, attempt.task, part.size, attempt.line),
+                    # The fields of `Content`, without the cost of making one.
+                    attempt.slot,
+                    str(attempt.outcome),
+                    keep(attempt.prompt) if attempt.prompt else None,
+                    keep(attempt.output) if attempt.output else None,
+                    keep(_to_json(attempt.transcript)) if attempt.transcript else None,
+                    keep(attempt.scorer_output) if attempt.scorer_output else None,
+                    keep(attempt.expected) if attempt.expected else None,
+                    keep(attempt.error) if attempt.error else None,
+                    self._keep_setting(attempt.setting),
+                    keep(_to_json(attempt.metadata)) if attempt.metadata else None,
+                    attempt.cluster,
+                    attempt.slice,
+                    attempt.started_at,
+                    attempt.cost,
+                    attempt.latency,
+                )
             )
-            if pin not in self._parts:
-                _check_name(pin.run, log, attempt)
-                self._parts[pin] = len(self._parts)
-            place = (self._parts[pin], attempt.task, counts[pin].total(), attempt.line)
-            batch.append(place + self._content(attempt))
-            counts[pin][attempt.outcome] += 1
+            part.size += 1
+            part.outcomes[attempt.outcome] += 1
             if len(batch) >= _BATCH_ROWS or self._pending_bytes >= _BATCH_BYTES:
                 self._flush(batch)
         self._flush(batch)
-        return {pin: Tally(*(seen[outcome] for outcome in Outcome)) for pin, seen in counts.items()}
+        self._parts = {Pin(*names): part.number for names, part in parts.items()}
+        return {Pin(*names): Tally(*part.outcomes.values()) for names, part in parts.items()}
 
-    def _content(self, attempt: Attempt) -> Content:
-        keep = self._keep
-        return Content(
-            attempt.slot,
-            attempt.outcome.value,
-            keep(attempt.prompt),
-            keep(attempt.output),
-            keep(_to_json(attempt.transcript)) if attempt.transcript else None,
-            keep(attempt.scorer_output),
-            keep(attempt.expected),
-            keep(attempt.error),
-            self._keep_setting(attempt.setting),
-            keep(_to_json(attempt.metadata)) if attempt.metadata else None,
-            attempt.cluster,
-            attempt.slice,
-            attempt.started_at,
-            attempt.cost,
-            attempt.latency,
-        )
-
-    def _store_setting(self, setting: Setting) -> bytes | None:
+    def _store_setting(self, setting: Setting) -> bytes:
         return self._keep(_to_json(setting._asdict()))
 
-    def _keep(self, text: str | None) -> bytes | None:
-        if not text:
-            return None
-        text = storable(text)
-        digest = sha256(text.encode()).digest()[:12]
-        self._texts[digest] = text
-        self._pending_bytes += len(text)
+    def _keep(self, text: str) -> bytes:
+        if not (digest := self._texts.get(text := storable(text))):
+            digest = self._texts[text] = sha256(text.encode()).digest()[:12]
+            self._pending_bytes += len(text)
         return digest
 
     def _flush(self, batch: list[tuple[object, ...]]) -> None:
-        connection = self._db.connection
-        connection.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", self._texts.items())
-        marks = ", ".join("?" * (4 + len(Content._fields)))
-        connection.executemany(f"INSERT INTO incoming VALUES ({marks})", batch)
+        insert_rows(self._db, "OR IGNORE INTO texts", ("body", "hash"), list(self._texts.items()))
+        insert_rows(self._db, "INTO incoming", _COLUMNS, batch)
         batch.clear()
         self._texts.clear()
         self._pending_bytes = 0

@@ -62,7 +62,8 @@ def _refresh_task(db: Database, pin: Pin, task: str, names: CauseNames) -> None:
     db.execute("DELETE FROM deciders WHERE task_id = ?", [task_id])
     deciders = {(task_id, each.reviewer) for each in review.decisions if each.digest == digest}
     db.connection.executemany("INSERT INTO deciders VALUES (?, ?)", deciders)
-    row = {"task_id": task_id, **_verdict_row(review, digest, labels)}
+    sql = "SELECT id AS task_id, arm_id, passes << 32 | fails AS tally FROM tasks WHERE id = ?"
+    row = {**db.records(sql, [task_id])[0], **_verdict_row(review, digest, labels)}
     db.execute(
         f"REPLACE INTO verdicts ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})",
         list(row.values()),

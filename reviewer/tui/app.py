@@ -1,8 +1,10 @@
 """The Textual app: it hands input to the shell, and paints what the shell draws."""
 
+import gc
 import os
 import subprocess
 import threading
+from asyncio import TimerHandle, get_running_loop
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -10,7 +12,7 @@ from importlib import import_module
 from rich.segment import Segment
 from textual import events
 from textual.app import App, ComposeResult, SuspendNotSupported
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
@@ -49,7 +51,7 @@ class Canvas(Widget):
     def render_line(self, y: int) -> Strip:
         segments = (
             Segment(
-                text.translate(palette.ASCII) if self._is_ascii else text,
+                palette.in_ascii(text) if self._is_ascii else text,
                 palette.style(self._palette, style),
             )
             for text, style, _ in (self.lines[y] if y < len(self.lines) else ())
@@ -65,17 +67,17 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
     """Returns the exception that ended it, if one did."""
 
     ENABLE_COMMAND_PALETTE = False
-    CSS = "Canvas { height: 100%; }"
+    CSS = "Canvas { height: 100%; background: ansi_default; color: ansi_default; }"
 
     def __init__(
         self, workspace: Workspace, start: Callable[[Shell], None], *, is_ascii: bool = False
     ) -> None:
-        super().__init__()
-        self.theme = "ansi-dark"  # Textual then leaves our colours as they are
+        super().__init__(ansi_color=True)  # Textual then leaves our colours as they are
         self.shell = Shell(workspace, self)
         self.canvas = Canvas(is_ascii=is_ascii)
         self._is_light = workspace.recall("theme").get("is_light", False)
         self._is_warm = False
+        self._quiet: TimerHandle | None = None
         self._use_theme()
         start(self.shell)
 
@@ -83,8 +85,6 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
         yield self.canvas
 
     def on_mount(self) -> None:
-        self._quiet_timer = self.set_timer(_QUIET_SECONDS, self._when_quiet)
-        self._handle(lambda: None)
         self.set_interval(_NEWS_SECONDS, self._look_for_news)
 
     def _look_for_news(self) -> None:
@@ -92,7 +92,7 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
             self._handle(lambda: None)
 
     def on_resize(self, event: events.Resize) -> None:
-        self.canvas.show(self.shell.draw(*event.size))
+        self._handle(lambda: None, event.size)
 
     async def on_event(self, event: events.Event) -> None:
         """Take input here, in order, rather than through the queues of focused widgets."""
@@ -115,21 +115,26 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
             case _:
                 await super().on_event(event)
 
-    def _handle(self, act: Callable[[], None]) -> None:
+    def _handle(self, act: Callable[[], None], size: Size | None = None) -> None:
         self.shell.suggester.hold()
         try:
             act()
-            self.canvas.show(self.shell.draw(*self.size))
+            self.canvas.show(self.shell.draw(*(size or self.size)))
         except Exception as error:
             # Textual's own report would print local variables, and so samples.
             self.exit(error)
-        self._quiet_timer.stop()
-        self._quiet_timer = self.set_timer(_QUIET_SECONDS, self._when_quiet)
+        if self._quiet:
+            self._quiet.cancel()
+        self._quiet = get_running_loop().call_later(
+            _QUIET_SECONDS, self.call_later, self._when_quiet
+        )
 
     def _when_quiet(self) -> None:
         self.shell.attempt(self.shell.save_place)
         if not self._is_warm:
             self._is_warm = True
+            gc.freeze()  # what start-up made is here to stay, so no collection need visit it
+            gc.set_threshold(10_000)
             self._handle(lambda: self.shell.attempt(self.shell.catch_up))
             threading.Thread(target=self._warm_up, daemon=True).start()
 

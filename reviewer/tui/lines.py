@@ -37,8 +37,11 @@ def span_at(line: Iterable[Span], x: int) -> Span:
     return Span("")
 
 
-def fit(line: Iterable[Span], width: int, fill: str = " ", fill_style: str = "") -> Line:
+def fit(line: Line, width: int, fill: str = " ", fill_style: str = "") -> Line:
     """Cut or pad a line to a width. All that is painted comes through here, and is made safe."""
+    whole = "".join([span.text for span in line])
+    if whole.isprintable() and (room := width - cells(whole)) >= 0:
+        return [*line, Span(fill * room, fill_style)] if room else line
     fitted: Line = []
     room = width
     for span in line:

@@ -88,12 +88,12 @@ class ListPage(Page):
         return range(self._top, min(self._top + height, self.size))
 
     def rows(self, width: int, height: int, empty: str = "") -> list[Line]:
-        lines = []
-        for index in self.visible(height):
-            mark = Span("▸" if index == self.cursor else " ", "key")
-            line = fit([mark, *self.row(index, width - 1)], width)
-            lines.append(restyled(line, "cursor" * (index == self.cursor), f"row:{index}"))
+        lines = [self.painted(index, width, index == self.cursor) for index in self.visible(height)]
         return padded(lines or [[], *wrapped(empty, width, "dim")], height)
+
+    def painted(self, index: int, width: int, is_current: bool) -> Line:
+        line = fit([Span("▸" if is_current else " ", "key"), *self.row(index, width - 1)], width)
+        return restyled(line, "cursor" * is_current, f"row:{index}")
 
     def move_to(self, index: int) -> None:
         self.cursor = max(min(index, self.size - 1), 0)
@@ -169,7 +169,7 @@ class Menu(ListPage):
         shell: "Shell",
         heading: str,
         table: Table,
-        pick: Callable[[int], None],
+        pick: Callable[[int], object],
         start: int = 0,
     ) -> None:
         super().__init__(shell)

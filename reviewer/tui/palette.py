@@ -1,10 +1,12 @@
 """What each style name looks like. Colour only ever repeats what a word or symbol says."""
 
+import re
 from functools import cache
 
+from rich.cells import cell_len
 from rich.style import Style
 
-# For 16 colours and for none. It keeps the terminal's own background, light or dark.
+# For 16 colours. It keeps the terminal's own background, light or dark.
 _BASIC = {
     "base": "",
     "bar": "",
@@ -84,17 +86,29 @@ _LIGHT = _BASIC | {
 }
 _PALETTES = {
     "basic": _BASIC,
+    "none": {
+        name: re.sub("red|green|yellow|cyan|magenta", "", look) for name, look in _BASIC.items()
+    },
     "dark": _DARK,
     "dark-truecolor": _DARK | {"removed": "on #33211f", "added": "on #1d2d21"},
     "light": _LIGHT,
     "light-truecolor": _LIGHT | {"removed": "on #ffecea", "added": "on #e6fbe9"},
 }
 
-ASCII = str.maketrans("◆●✓✗│─┬┼━·⋯…→←▸▶×ε≠–−▁▂▃▄▅▆▇█↑↓", "*#+x|-++=...><>>xe#--_.,:-=*#^v")
+_ASCII = str.maketrans("◆●✓✗│─┬┼━·⋯…→←▸▶×ε≠–−▁▂▃▄▅▆▇█↑↓", "*#+x|-++=...><>>xe#--_.,:-=*#^v")
 """Stand-ins for our symbols, cell for cell, where the locale is not UTF-8."""
 
 
+def in_ascii(text: str) -> str:
+    text = text.translate(_ASCII)
+    return (
+        text if text.isascii() else "".join(c if c.isascii() else "?" * cell_len(c) for c in text)
+    )
+
+
 def choose(theme: str, colour_system: str | None) -> str:
+    if colour_system is None:
+        return "none"
     if colour_system == "truecolor":
         return f"{theme}-truecolor"
     return theme if colour_system == "256" else "basic"

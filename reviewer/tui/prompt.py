@@ -71,6 +71,8 @@ class Prompt:
     warning: str = ""
     change: Callable[[str], None] | None = None
     cancel: Callable[[], None] | None = None
+    draft: str | None = None
+    """Where set, half-typed text is kept under this key if the app ends."""
     _choice: int | None = field(default=None, init=False)
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reviewer.errors import ReviewerError
 from reviewer.model.samples import Pin
@@ -20,6 +20,9 @@ from reviewer.tui.page import ListPage, Menu, Table
 from reviewer.tui.prompt import Editor, Prompt
 from reviewer.tui.shell import Shell
 
+if TYPE_CHECKING:
+    from reviewer.tui.task_page import TaskPage
+
 _PAGE = 100
 
 
@@ -32,7 +35,7 @@ def starter(
         shell.open(queue)
         queue.point_at(start.task or queue.tasks.next_to_decide())
         if start.task and start.is_reading:
-            queue.read(start.pin, start.task)
+            queue.read(start.pin, start.task).resume_note()
         shell.say(" ".join(filter(None, [notice, *workspace.problems, *workspace.awaited()])))
 
     return open_first_pages
@@ -56,6 +59,7 @@ class QueuePage(ListPage):
         self._figures = Figures(self.tasks.arm, self.view.epsilon)
         self._pages: dict[int, list[TaskSummary]] = {}
         self._drawn: dict[object, Any] = {}
+        self._painted: dict[tuple[int, int, bool], Line] = {}
 
     def reload(self) -> None:
         task = self.current
@@ -64,11 +68,13 @@ class QueuePage(ListPage):
             self.point_at(task.task)
 
     def _change(self, **changes: Any) -> None:
-        """Change the view. The cursor stays on its task through a change of filter."""
+        """A new order or text starts at the top; otherwise the cursor stays on its task."""
         task = self.current
         self.view = replace(self.view, **changes)
         self._load()
-        self.point_at(task.task if task and "order" not in changes else None)
+        self.point_at(
+            task.task if task and not changes.get("order") and not changes.get("text") else None
+        )
 
     @property
     def size(self) -> int:
@@ -78,7 +84,7 @@ class QueuePage(ListPage):
         number, offset = divmod(index, _PAGE)
         if number not in self._pages:
             if len(self._pages) > 20:
-                self._pages.clear()
+                self._forget_rows()
             page = self._pages[number] = self.tasks.page(number * _PAGE, _PAGE)
             self._longest_name = max(self._longest_name, 0, *(cells(task.task) for task in page))
         page = self._pages[number]
@@ -105,7 +111,7 @@ class QueuePage(ListPage):
         self.view, self._longest_name = replace(self.view, pin=pin), 0
         self._load()
 
-    def read(self, pin: Pin, task: str) -> None:
+    def read(self, pin: Pin, task: str) -> "TaskPage":
         """Open a task in place of whatever lies over the queue."""
         from reviewer.tui.task_page import TaskPage
 
@@ -113,6 +119,7 @@ class QueuePage(ListPage):
         self.visit(pin, task)
         self.shell.pages[1:] = [page]
         self.shell.save_place()
+        return page
 
     def draw(self, width: int, height: int) -> list[Line]:
         task = self.current
@@ -120,7 +127,12 @@ class QueuePage(ListPage):
             self._drawn[size] = queue_table.heading(
                 self._figures, self.tasks.progress(), width, height
             )
-        self._table = queue_table.QueueTable(self._figures, width - 1, self._longest_name)
+        if (layout := (width, self._longest_name, "table")) not in self._drawn:
+            self._drawn[layout] = queue_table.QueueTable(
+                self._figures, width - 1, self._longest_name
+            )
+            self._painted.clear()
+        self._table = self._drawn[layout]
         head = [*self._drawn[size], self._table.header()]
         foot = [
             self._view_line(width),
@@ -139,8 +151,17 @@ class QueuePage(ListPage):
             self.shell.suggester.want(self.view.pin, lacking)
         return head + self.rows(width, room, empty) + foot
 
+    def painted(self, index: int, width: int, is_current: bool) -> Line:
+        if (known := (index, width, is_current)) not in self._painted:
+            self._painted[known] = super().painted(*known)
+        return self._painted[known]
+
     def take_suggestions(self) -> None:
+        self._forget_rows()
+
+    def _forget_rows(self) -> None:
         self._pages.clear()
+        self._painted.clear()
 
     def row(self, index: int, width: int) -> Line:
         task = self._task(index)
@@ -184,7 +205,6 @@ class QueuePage(ListPage):
 
         def apply(text: str) -> None:
             self._change(text=text.strip())
-            self.point_at(None)
 
         editor = Editor(before, is_offer=True)
         self.shell.ask(Prompt("Filter:", apply, editor, change=apply, cancel=lambda: apply(before)))

@@ -12,7 +12,7 @@ from reviewer.tui import keys
 from reviewer.tui.keys import key
 from reviewer.tui.lines import Line, fit, padded, restyled, span_at, wrapped
 from reviewer.tui.page import Page
-from reviewer.tui.prompt import Prompt
+from reviewer.tui.prompt import Editor, Prompt
 
 _NOTICE_LINES = 4
 
@@ -57,6 +57,8 @@ class Shell:
         self._notice = (text, style)
 
     def ask(self, prompt: Prompt) -> None:
+        if kept := prompt.draft and self.workspace.recall("draft").get(prompt.draft):
+            prompt.editor = Editor(kept)
         self.prompt = prompt
 
     def attempt(self, action: Callable[[], None]) -> None:
@@ -96,6 +98,8 @@ class Shell:
                 raise
         elif prompt.cancel:
             prompt.cancel()
+        if prompt.draft and self.workspace.recall("draft").get(prompt.draft):
+            self.workspace.remember("draft", prompt.draft, "")
         return name in ("enter", "escape") or bool(prompt.letters)
 
     def paste(self, text: str) -> None:
@@ -136,6 +140,8 @@ class Shell:
         self.draw(self.width, self.height)
 
     def save_place(self) -> None:
+        if self.prompt and self.prompt.draft:
+            self.workspace.remember("draft", self.prompt.draft, self.prompt.answer)
         bookmarks = (page.bookmark() for page in reversed(self.pages))
         if (place := next(filter(None, bookmarks), None)) and place != self._saved_place:
             places.save(self.workspace, place)

@@ -1,5 +1,6 @@
 """One task: its failures side by side, and the keys that label and decide it."""
 
+import json
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -44,6 +45,12 @@ class TaskPage(Page):
         )
         self._previous = (earlier.task.pin, earlier.task.name) if earlier else None
         self._heading_height = 0
+        self._draft = json.dumps([shell.workspace.reviewer, *pin, name])
+
+    def resume_note(self) -> None:
+        """Return to a note that was half written when the app last ended."""
+        if self.shell.workspace.recall("draft").get(self._draft):
+            self.note()
 
     @property
     def actors(self) -> list[object]:
@@ -185,7 +192,11 @@ class TaskPage(Page):
             else self.task.contradiction(confirmation, labels)
         ):
             warning = f"{confirmation.capitalize()} needs a note, since {reason}."
-            self.shell.ask(Prompt("Note:", record, Editor(self.task.my_note), warning=warning))
+            self.shell.ask(
+                Prompt(
+                    "Note:", record, Editor(self.task.my_note), warning=warning, draft=self._draft
+                )
+            )
         else:
             record("")
 
@@ -286,7 +297,7 @@ class TaskPage(Page):
             if text.strip() != self.task.my_note:
                 self.shell.say(history.confirm(self.task.note(text)))
 
-        self.shell.ask(Prompt("Note:", accept, Editor(self.task.my_note)))
+        self.shell.ask(Prompt("Note:", accept, Editor(self.task.my_note), draft=self._draft))
 
     @key(
         "r",

@@ -1,7 +1,6 @@
 """Running the app on a real terminal, and leaving that terminal as it was found."""
 
 import asyncio
-import locale
 import os
 import select
 import signal
@@ -19,10 +18,16 @@ _GRACE_SECONDS = 1.0
 
 
 def run(workspace: Workspace, start: Callable[[Shell], None]) -> None:
-    is_ascii = "utf" not in locale.getencoding().lower()
-    app = ReviewerApp(workspace, start, is_ascii=is_ascii)
+    app = ReviewerApp(workspace, start, is_ascii=not _shows_unicode())
     if error := asyncio.run(_run(app)):
         sys.exit(_crash_report(error))
+
+
+def _shows_unicode() -> bool:
+    """Ask the environment, since Python turns the C locale into UTF-8."""
+    coerced = "C.UTF-8" if sys.flags.utf8_mode else None
+    names = (os.environ.get(variable) for variable in ("LC_ALL", "LC_CTYPE", "LANG"))
+    return "utf" in next((name for name in names if name and name != coerced), "utf").lower()
 
 
 async def _run(app: ReviewerApp) -> Exception | None:
