@@ -1,0 +1,194 @@
+"""The folder that holds a comparison's state, and whether what it holds still stands."""
+
+import datetime
+import hashlib
+import json
+import shlex
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from reviewer.errors import ReviewerError
+from reviewer.parity.plan import Plan, problems
+from reviewer.text import count
+
+FORMAT = 1
+FEWEST_ITEMS = 300
+FEWEST_FOR_CLASSIFIERS = 1000
+_RESTORE = "Restore it from version control."
+
+
+class Item(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    id: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
+    prompt: str
+    slice: str = "all"
+    hard: bool = False
+    source: str | None = None
+    time: str | None = None
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    hash: str
+    frozen: datetime.date
+    options: dict[str, Any] = {}
+    removed: dict[str, int] = {}
+
+
+class Lock(BaseModel):
+    format: int = FORMAT
+    plan_hash: str
+    set_hash: str
+    date: datetime.date
+    files: dict[str, str] = {}
+    """The hash of each file that the plan names: a loosened policy is a changed plan."""
+    after_judging: bool = False
+
+
+R = TypeVar("R", Manifest, Lock)
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.set_file = path / "set.jsonl"
+        self.manifest_file = path / "set.json"
+        self.plan_file = path / "plan.toml"
+        self.lock_file = path / "plan.lock"
+        self.results = path / "results"
+
+    def command(self, step: str, *arguments: str) -> str:
+        """Spell a step on this folder, for a message that says what comes next."""
+        return f"`{shlex.join(['reviewer', 'parity', step, str(self.path), *arguments])}`"
+
+    def items(self) -> list[Item]:
+        items = []
+        for number, line in enumerate(self._read(self.set_file).splitlines(), 1):
+            try:
+                items += [Item.model_validate_json(line)] if line.strip() else []
+            except ValidationError as error:
+                where = f"{self.set_file}:{number}"
+                raise ReviewerError(f"{where}: {problems(error)}. {_RESTORE}") from error
+        return items
+
+    def set_hash(self) -> str:
+        return digest(self._read(self.set_file))
+
+    def manifest(self) -> dict[str, Any]:
+        return self._record(self.manifest_file, Manifest).model_dump(mode="json")
+
+    def plan(self) -> Plan:
+        try:
+            return Plan.model_validate(self._plan_content())
+        except ValidationError as error:
+            raise ReviewerError(
+                f"{self.plan_file}: {problems(error)}. docs/parity-sets.md lists the keys."
+            ) from error
+
+    def plan_hash(self) -> str:
+        """Hash what the plan says, so that its comments and layout can change."""
+        return digest(json.dumps(self._plan_content(), sort_keys=True, default=str).encode())
+
+    def lock(self) -> Lock | None:
+        return self._record(self.lock_file, Lock) if self.lock_file.exists() else None
+
+    def file_hash(self, name: str) -> str | None:
+        path = self.path / name
+        return digest(self._read(path)) if path.is_file() else None
+
+    def judging_has_begun(self) -> bool:
+        return any(path.is_file() for path in self.results.rglob("*"))
+
+    def voids(self) -> list[str]:
+        """Give each reason why no verdict can stand."""
+        reasons = []
+        set_hash = self.set_hash()
+        if set_hash != self.manifest()["hash"]:
+            reasons.append("The set has changed since it was frozen.")
+        if not (lock := self.lock()):
+            return [*reasons, f"The plan is not locked: run {self.command('plan')}."]
+        if set_hash != lock.set_hash:
+            reasons.append("The set has changed since the plan was locked.")
+        reasons += self.plan_changes(lock)
+        if lock.after_judging:
+            reasons.append("The plan was locked after judging began.")
+        return reasons
+
+    def plan_changes(self, lock: Lock) -> list[str]:
+        if not self.plan_file.exists() or self.plan_hash() != lock.plan_hash:
+            return ["The plan has changed since it was locked."]
+        return [
+            f"{name}, which the plan names, has changed since the plan was locked."
+            for name, locked in lock.files.items()
+            if self.file_hash(name) != locked
+        ]
+
+    def set_warnings(self) -> list[str]:
+        size = len(self.items())
+        has = f"The set has {count(size, 'item')}"
+        classifiers = f"Classifier metrics need {FEWEST_FOR_CLASSIFIERS:,}."
+        if size < FEWEST_ITEMS:
+            return [f"{has}: below {FEWEST_ITEMS}, only a large difference can show. {classifiers}"]
+        return [f"{has}, enough for a win rate. {classifiers}"] * (size < FEWEST_FOR_CLASSIFIERS)
+
+    def _plan_content(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self._read(self.plan_file).decode("utf-8-sig"))
+        except (ValueError, RecursionError) as error:
+            raise ReviewerError(f"{self.plan_file} is not valid TOML: {error}. Mend it.") from error
+
+    def _record(self, path: Path, kind: type[R]) -> R:
+        try:
+            content = json.loads(self._read(path))
+            if content["format"] > FORMAT:
+                raise ReviewerError(f"{path} is in a newer format. Upgrade reviewer to read it.")
+            return kind.model_validate(content)
+        except (ValueError, TypeError, KeyError, RecursionError) as error:
+            raise ReviewerError(f"{path} is damaged. {_RESTORE}") from error
+
+    def _read(self, path: Path) -> bytes:
+        if not self.set_file.exists():
+            freeze = self.command("freeze", "REQUESTS")
+            raise ReviewerError(f"{self.path} holds no frozen set. Start with {freeze}.")
+        if not path.exists():
+            remedy = (
+                f"Write one with {self.command('plan')}." if path == self.plan_file else _RESTORE
+            )
+            raise ReviewerError(f"There is no {path}. {remedy}")
+        with explaining("read"):
+            # Git may change line endings on checkout, which must not change a hash.
+            return path.read_bytes().replace(b"\r\n", b"\n")
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def today() -> datetime.date:
+    return datetime.datetime.now(datetime.UTC).date()
+
+
+def write(path: Path, text: str) -> None:
+    """Replace a file whole, or not at all."""
+    draft = path.with_name(f".{path.name}.part")
+    with explaining("write"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(text.encode())
+        draft.replace(path)
+
+
+@contextmanager
+def explaining(action: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ReviewerError(
+            f"Cannot {action} {error.filename or 'the folder'}: {error.strerror}. "
+            "Check the path, its permissions and the free space."
+        ) from error

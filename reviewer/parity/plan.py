@@ -1,0 +1,126 @@
+"""What is declared before any judging: the set, the parties, the judge and the gate."""
+
+import datetime
+import re
+from collections import Counter
+from pathlib import PurePosixPath
+from typing import Annotated, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+_PLAIN_WORDS = {
+    "extra_forbidden": "there is no such key",
+    "missing": "it is required",
+    "model_type": "it must be a table",
+    "string_type": "it must be text in quotes",
+}
+
+
+def _filled(text: str) -> str:
+    if not text.strip() or "\0" in text:
+        raise ValueError("it must be text that is not blank")
+    return text
+
+
+def _file_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,79}", name):
+        raise ValueError("it names a file, so use up to 80 letters, digits, '.', '_' and '-'")
+    return name
+
+
+def _within(path: str) -> str:
+    if path.startswith("/") or ".." in PurePosixPath(path).parts:
+        raise ValueError("it must be a relative path within the folder")
+    return path
+
+
+def _spelt(value: object) -> object:
+    """TOML reads a date without quotes as a date."""
+    return value.isoformat() if isinstance(value, datetime.date) else value
+
+
+Text = Annotated[str, AfterValidator(_filled)]
+InnerPath = Annotated[Text, AfterValidator(_within)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+
+class Party(_Table):
+    name: Annotated[str, AfterValidator(_file_name)]
+    pin: Text
+    model: Text
+    version: Text
+    date: Annotated[Text, BeforeValidator(_spelt)]
+    family: Text
+    trained_on: list[Text] = []
+    """The families of the models that wrote its training data."""
+
+
+class Judge(_Table):
+    command: Text
+    model: Text
+    family: Text
+    variance_multiplier: Annotated[float, Field(ge=1)] | None = None
+    edits: InnerPath | None = None
+    """A file of paired edits."""
+
+
+class Gate(_Table):
+    non_inferiority: bool = False
+    threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
+    invariants: list[InnerPath] = []
+    """Policy files of `reviewer gate`."""
+
+
+class Plan(_Table):
+    set_hash: Text
+    size: Annotated[int, Field(ge=1)]
+    baseline: Party | None = None
+    candidates: Annotated[list[Party], Field(min_length=1)]
+    judge: Judge
+    gate: Gate = Gate()
+
+    @property
+    def parties(self) -> list[Party]:
+        return [self.baseline, *self.candidates] if self.baseline else self.candidates
+
+    @property
+    def files(self) -> list[str]:
+        """The paths that the plan names, within the folder."""
+        return (
+            [self.judge.edits, *self.gate.invariants] if self.judge.edits else self.gate.invariants
+        )
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        # Some file systems do not tell upper case from lower.
+        [(name, times)] = Counter(party.name.casefold() for party in self.parties).most_common(1)
+        if times > 1:
+            raise ValueError(f"several parties are named {name!r}, so rename all but one")
+        if self.baseline is None and self.gate.threshold is None:
+            raise ValueError("with no [baseline], gate.threshold is required")
+        if self.baseline is not None and self.gate.threshold is not None:
+            raise ValueError("gate.threshold is for a plan with no [baseline], so remove one")
+        if self.baseline is None and self.gate.non_inferiority:
+            raise ValueError("gate.non_inferiority needs a [baseline]")
+        return self
+
+
+def problems(error: ValidationError) -> str:
+    """Say in plain words what is wrong with the first few keys."""
+    described = []
+    for each in error.errors()[:5]:
+        words = _PLAIN_WORDS.get(each["type"], each["msg"].removeprefix("Value error, "))
+        key = ".".join(map(str, each["loc"]))
+        described.append(f"{key}: {words}" if key else words)
+    return "; ".join(described)
