@@ -64,6 +64,7 @@ def _comparison_json(comparison: Comparison) -> dict[str, Any]:
         "arms": list(map(_arm_json, comparison.figures)),
         "delta": comparison.delta,
         "delta_interval": comparison.interval,
+        "detectable": comparison.detectable,
         "grouping_delta": comparison.grouping_delta,
         "fixed": comparison.having(Change.FIXED),
         "worse": comparison.having(Change.WORSE),

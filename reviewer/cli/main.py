@@ -40,6 +40,8 @@ _COMMANDS = {
     "export": "handing_on.export",
     "report": "handing_on.report",
     "check": "handing_on.check",
+    "power": "instruments.power",
+    "gate": "instruments.gate",
     "sync": "deciding.sync",
 }
 _SHARED_OPTIONS = ("--db", "--as", "--pin")

@@ -43,6 +43,8 @@ class ArmSummary:
     tallies: dict[Tally, int]
     """How many tasks have each tally."""
     accuracy_interval: tuple[float, float] | None
+    variance: float
+    """Of a task's pass rate, enlarged by any likeness within clusters."""
     settings: list[Setting]
     caveats: dict[Caveat, int]
     constants: dict[str, str]

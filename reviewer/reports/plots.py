@@ -1,5 +1,8 @@
 """Plots in plain text, for a command or a screen."""
 
+from collections.abc import Mapping
+from math import ceil
+
 from reviewer.review.screening import rate
 from reviewer.review.trends import Point
 
@@ -26,3 +29,14 @@ def notes_before(point: Point) -> list[str]:
     start = [] if point.previous else [f"arm {point.pin.arm}"]
     breaks = [f"  ── the {' and the '.join(point.breaks)} changed ──"] * bool(point.breaks)
     return start + breaks + [f"  + rule {rule}" for rule in point.rules]
+
+
+def curve(titles: tuple[str, str], points: Mapping[float, float], marked: float) -> list[str]:
+    """Draw a bar for each point."""
+    longest = max(points.values())
+    rows = (
+        f"{x:>10,g} {y:>10,{'d' if isinstance(y, int) else '.4f'}} {'█' * ceil(40 * y / longest)}"
+        + " ←" * (x == marked)
+        for x, y in points.items()
+    )
+    return [f"{titles[0]:>10} {titles[1]:>10}", *rows]

@@ -13,10 +13,10 @@ from reviewer.model.screening import Screening, screen
 from reviewer.review import pairs
 from reviewer.review.assessing import Measurement, measure
 from reviewer.review.linking import Library, LinkedRule
-from reviewer.review.screening import Figures, rate
+from reviewer.review.screening import Figures, blind_spot, rate
 from reviewer.review.tasks import OpenTask
 from reviewer.review.workspace import Workspace
-from reviewer.stats import changes
+from reviewer.stats import changes, power
 from reviewer.stats.intervals import Interval
 from reviewer.store import arms, verdicts
 from reviewer.text import count, listing, natural_key, shorten
@@ -110,6 +110,7 @@ class Comparison(Matrix):
             self.obstacle = self.obstacle or "they have no scored task in common"
         self.delta: float | None = None
         self.interval: Interval | None = None
+        self.detectable: float | None = None
         if not self.obstacle:
             self._test(scored)
         self._look_for_causes()
@@ -136,6 +137,9 @@ class Comparison(Matrix):
         if clusters:
             self.delta = sum(map(sum, clusters.values())) / sum(map(len, clusters.values()))
             self.interval = changes.paired_interval(list(clusters.values()))
+            self.detectable = power.detectable(
+                changes.paired_spread(list(clusters.values())).variance, 1
+            )
         if len(scored) == 1 and clusters:  # a suite of one task is that task
             self.interval = scored[0].interval
 
@@ -219,6 +223,8 @@ class Comparison(Matrix):
                 "" if self.grouping_delta is None else f"   grouping {self.grouping_delta:+.3f}"
             )
             yield f"delta {self.delta:+.3f} {self.interval}{grouping}"
+        if self.detectable:
+            yield blind_spot(self.detectable)
         if self.obstacle and self.changes:
             agreeing = sum(each.screens_agree for each in self.changes.values())
             yield f"The screens agree on {agreeing:,} of {count(len(self.changes), 'task')}."

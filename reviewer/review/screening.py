@@ -9,6 +9,7 @@ from reviewer.model.samples import Pin
 from reviewer.model.screening import screen
 from reviewer.model.summaries import ArmSummary, QueueView, TaskSummary
 from reviewer.review.workspace import Workspace
+from reviewer.stats import power
 from reviewer.stats.intervals import Interval, task_interval
 from reviewer.stats.suite import Suite
 from reviewer.text import count, listing
@@ -34,6 +35,20 @@ class Figures:
         interval = self.arm.accuracy_interval
         return f"{rate(self.suite.accuracy)} {Interval(*interval) if interval else ''}".rstrip()
 
+    @property
+    def variance(self) -> float:
+        """Where every task has the same rate, the run says nothing of how they would spread."""
+        return self.arm.variance if self.arm.variance > 1e-12 else power.USUAL_VARIANCE
+
+    @property
+    def variance_source(self) -> str:
+        return f"from {self.arm.pin}" if self.variance == self.arm.variance else "assumed"
+
+    @property
+    def detectable(self) -> float | None:
+        tasks = self.suite.scored_tasks
+        return power.detectable(self.variance, tasks) if tasks else None
+
     def passes_at_k(self, most: int) -> list[tuple[int, float, float]]:
         """Return k, pass@k and pass^k for a few k, the largest among them."""
         ks = self.suite.ks
@@ -52,6 +67,8 @@ class Figures:
         )
         yield "   ".join(f"pass@{k} {rate(value)}" for k, value, _ in ks)
         yield "   ".join(f"pass^{k} {rate(value)}" for k, _, value in ks)
+        if self.detectable:
+            yield blind_spot(self.detectable)
         yield from ("", "Tasks by pass rate")
         counts = suite.histogram()
         tallest = max(*counts, 1)
@@ -74,6 +91,10 @@ class Figures:
             yield f"Several models are pooled: {listing(self.arm.models)}."
         if len(self.arm.temperatures) > 1:
             yield f"The samples' temperatures differ: {self.arm.describe_temperature()}."
+
+
+def blind_spot(detectable: float) -> str:
+    return f"Too small to see a change below {min(detectable, 1):.3f}, so no result does not mean no difference."
 
 
 def rate(value: float | None) -> str:
@@ -102,6 +123,7 @@ def as_json(figures: Figures, tasks: list[TaskSummary]) -> dict[str, Any]:
         "all_pass": suite.all_pass,
         "pass_at_k": {str(k): suite.pass_at(k) for k in suite.ks},
         "pass_hat_k": {str(k): suite.pass_hat(k) for k in suite.ks},
+        "detectable": figures.detectable,
         "histogram": suite.histogram(),
         "warnings": list(figures.warnings()),
         "tasks": [_task_json(task, figures.epsilon) for task in tasks],

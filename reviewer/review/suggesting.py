@@ -53,6 +53,7 @@ def _batches(db: Database, pin: Pin) -> Iterator[list[tuple[Pin, str]]]:
 
 def complete(db: Database, pin: Pin) -> None:
     """Work out every suggestion that an arm lacks."""
+    db.shadow_if_read_only("suggestions", "suggested_groups")
     for batch in _batches(db, pin):
         found = [each for place in batch for each in _work_out(db, *place)]
         with db.transaction():

@@ -5,7 +5,7 @@ from functools import lru_cache
 from math import exp, hypot, lgamma, sqrt
 
 from reviewer.model.samples import Tally
-from reviewer.stats.intervals import Interval, t_quantile, wilson
+from reviewer.stats.intervals import Interval, Spread, t_quantile, wilson
 
 
 @lru_cache(maxsize=4096)
@@ -45,16 +45,16 @@ def benjamini_hochberg(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def paired_interval(clusters: Sequence[Sequence[float]]) -> Interval:
-    """Return the interval on the mean of per-task differences, with each cluster as one unit.
+def paired_spread(clusters: Sequence[Sequence[float]]) -> Spread:
+    """Return the spread of per-task differences, with one task's worth of full change added.
 
-    It is Student's interval, with one task's worth of full change added to the squares: a small
-    suite may by chance hold none of the few tasks that change, and would then claim certainty.
+    A small suite may by chance hold none of the few tasks that change, and would claim certainty.
     """
-    m, tasks = len(clusters), sum(map(len, clusters))
-    if m < 2:
-        return Interval(-1.0, 1.0)
-    mean = sum(map(sum, clusters)) / tasks
-    squares = 1 + sum((sum(cluster) - len(cluster) * mean) ** 2 for cluster in clusters)
-    half = t_quantile(m - 1) * sqrt(squares * m / (m - 1)) / tasks
-    return Interval(max(mean - half, -1.0), min(mean + half, 1.0))
+    spread = Spread.of(clusters)
+    return spread._replace(squares=spread.squares + 1)
+
+
+def paired_interval(clusters: Sequence[Sequence[float]]) -> Interval:
+    spread = paired_spread(clusters)
+    half = t_quantile(spread.units - 1) * sqrt(spread.variance) if spread.units > 1 else 2
+    return Interval(max(spread.mean - half, -1.0), min(spread.mean + half, 1.0))

@@ -1,6 +1,6 @@
 """95% intervals."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import sqrt
 from typing import NamedTuple
 
@@ -43,24 +43,44 @@ def t_quantile(degrees: int) -> float:
     return float(stdtrit(degrees, 0.975))
 
 
+class Spread(NamedTuple):
+    """How a mean over tasks varies, with each cluster of tasks as one unit."""
+
+    mean: float
+    squares: float
+    """The sum, over units, of their squared departures from the mean."""
+    units: int
+    tasks: int
+
+    @classmethod
+    def of(cls, clusters: Sequence[Sequence[float]]) -> "Spread":
+        tasks = sum(map(len, clusters))
+        mean = sum(map(sum, clusters)) / tasks
+        squares = sum((sum(cluster) - len(cluster) * mean) ** 2 for cluster in clusters)
+        return cls(mean, squares, len(clusters), tasks)
+
+    @property
+    def variance(self) -> float:
+        """That of the mean, robust to clusters. With one task in each it is var(p) / m."""
+        return self.squares * self.units / max(self.units - 1, 1) / self.tasks**2
+
+
+def spread_of_rates(clusters: Iterable[list[Tally]]) -> Spread | None:
+    rates = ([tally.rate for tally in cluster if tally.rate is not None] for cluster in clusters)
+    units = list(filter(None, rates))
+    return Spread.of(units) if units else None
+
+
 def accuracy_interval(clusters: Iterable[list[Tally]]) -> Interval | None:
-    """Return the interval on the mean pass rate, with each cluster of tasks as one unit.
+    """Return the interval on the mean pass rate.
 
     Samples of one task are not independent, so this is Wilson's interval on an effective size,
     with Student's t. One unit says nothing of the spread between units: that gives 0 to 1.
     """
-    units: list[list[float]] = []
-    samples = 0
-    for cluster in clusters:
-        if rates := [tally.rate for tally in cluster if tally.rate is not None]:
-            units.append(rates)
-            samples += sum(tally.scored for tally in cluster)
-    if len(units) < 2:
-        return Interval(0.0, 1.0) if units else None
-    m, tasks = len(units), sum(map(len, units))
-    accuracy = sum(map(sum, units)) / tasks
-    # The cluster-robust variance of the mean; with one task a cluster it is var(p) / m.
-    squares = sum((sum(rates) - len(rates) * accuracy) ** 2 for rates in units)
-    variance = squares * m / (m - 1) / tasks**2
-    size = accuracy * (1 - accuracy) / variance if variance > 1e-18 else m
+    clusters = list(clusters)
+    if not (spread := spread_of_rates(clusters)) or spread.units < 2:
+        return Interval(0.0, 1.0) if spread else None
+    accuracy, m = spread.mean, spread.units
+    samples = sum(tally.scored for cluster in clusters for tally in cluster)
+    size = accuracy * (1 - accuracy) / spread.variance if spread.variance > 1e-18 else m
     return wilson(accuracy, min(max(size, m), samples), t_quantile(m - 1))

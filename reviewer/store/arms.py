@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from reviewer.model.logs import Source
 from reviewer.model.samples import Pin, Setting, Tally
 from reviewer.model.summaries import ArmSummary, Caveat, TaskResult
-from reviewer.stats.intervals import accuracy_interval
+from reviewer.stats.intervals import accuracy_interval, spread_of_rates
 from reviewer.store.database import Database
 from reviewer.text import natural_key, shorten
 
@@ -58,6 +58,7 @@ def summary(db: Database, pin: Pin) -> ArmSummary:
         accuracy_interval=tuple(interval) if interval else None,
         settings=[Setting(**setting) for setting in stored["settings"]],
         caveats={Caveat(caveat): tasks for caveat, tasks in stored["caveats"].items()},
+        variance=stored["variance"],
         constants=stored["constants"],
         started_at=stored["started_at"],
         arrival=arm_id,
@@ -76,7 +77,8 @@ def summarise(db: Database, arm_id: int, pin: Pin) -> ArmSummary:
         "ORDER BY cluster, task",
         [arm_id],
     )
-    clusters = ([Tally(*row[1:]) for row in unit] for _, unit in groupby(units, itemgetter(0)))
+    clusters = _clustered(units)
+    spread = spread_of_rates(clusters)
     settings = db.column(
         "SELECT body FROM texts WHERE hash IN (SELECT setting FROM samples "
         "JOIN tasks ON tasks.id = task_id WHERE arm_id = ?) ORDER BY body",
@@ -89,6 +91,7 @@ def summarise(db: Database, arm_id: int, pin: Pin) -> ArmSummary:
         "started_at": db.value(f"SELECT min(started_at) FROM ({_FIRST_SAMPLES})", [arm_id]),
         "tallies": tallies,
         "accuracy_interval": accuracy_interval(clusters),
+        "variance": spread.variance * spread.tasks if spread else 0,
         "settings": [json.loads(setting) for setting in settings],
         "caveats": Counter(sorted(caveat for found in caveats for caveat in found.split())),
     }
@@ -97,6 +100,21 @@ def summarise(db: Database, arm_id: int, pin: Pin) -> ArmSummary:
         [json.dumps(stored), constants.get("rescored_from"), arm_id],
     )
     return summary(db, pin)
+
+
+def _clustered(rows: Iterable[tuple[Any, ...]]) -> list[list[Tally]]:
+    return [[Tally(*row[1:]) for row in unit] for _, unit in groupby(rows, itemgetter(0))]
+
+
+def sliced(db: Database, pin: Pin, name: str | None) -> list[list[Tally]]:
+    """Return, cluster by cluster, each task's tally of the samples in a slice, or of all."""
+    rows = db.execute(
+        "SELECT coalesce(t.cluster, t.id), sum(outcome = 'pass'), sum(outcome = 'fail'), "
+        "sum(outcome = 'unscored') FROM tasks t JOIN samples ON task_id = t.id "
+        "WHERE arm_id = ?1 AND (?2 IS NULL OR slice = ?2) GROUP BY t.id ORDER BY t.cluster, task",
+        [find_id(db, pin), name],
+    )
+    return _clustered(rows)
 
 
 def _constants(db: Database, arm_id: int) -> dict[str, str]:

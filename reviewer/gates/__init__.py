@@ -1,0 +1,1 @@
+"""Release gates: named clauses, checked against a pin."""

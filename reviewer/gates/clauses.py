@@ -1,0 +1,162 @@
+"""The kinds of clause in a policy. Wherever the evidence is missing, a clause fails."""
+
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from reviewer.errors import ReviewerError
+from reviewer.model.rules import LinkState
+from reviewer.model.samples import Pin
+from reviewer.model.screening import DEFAULT_EPSILON
+from reviewer.model.summaries import QueueView, Standing
+from reviewer.review.comparing import Change, Comparison
+from reviewer.review.linking import Library
+from reviewer.review.screening import Figures, rate
+from reviewer.review.slices import Slice
+from reviewer.review.workspace import Workspace
+from reviewer.stats.suite import Suite
+from reviewer.text import count, listing
+
+Rate = Annotated[float, Field(ge=0, le=1)]
+Finding = tuple[bool, str]
+"""Whether the clause holds, and the evidence."""
+
+
+class Clause(NamedTuple):
+    name: str
+    passed: bool
+    evidence: str
+
+
+class _Check(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Tasks(_Check):
+    check: Literal["tasks"]
+    at_least: int = Field(ge=1)
+    slice: str | None = None
+
+    def judge(self, workspace: Workspace, pin: Pin) -> Finding:
+        tasks = Slice(workspace, pin, self.slice).suite.scored_tasks
+        return tasks >= self.at_least, f"{count(tasks, 'scored task')}; needs {self.at_least:,}"
+
+
+class Detectable(_Check):
+    check: Literal["detectable"]
+    change: Rate
+
+    def judge(self, workspace: Workspace, pin: Pin) -> Finding:
+        if (seen := Figures(workspace.arm(pin), DEFAULT_EPSILON).detectable) is None:
+            return False, "no scored task"
+        return seen <= self.change, f"sees a change of {seen:.3f}; must see {self.change:g}"
+
+
+class Accuracy(_Check):
+    check: Literal["accuracy"]
+    at_least: Rate
+    slice: str | None = None
+    estimate: bool = False
+
+    def judge(self, workspace: Workspace, pin: Pin) -> Finding:
+        part = Slice(workspace, pin, self.slice)
+        if part.suite.accuracy is None or part.interval is None:
+            return False, f"no scored sample in {part}"
+        what, value = (
+            ("estimate", part.suite.accuracy)
+            if self.estimate
+            else ("lower bound", part.interval.low)
+        )
+        return round(value, 12) >= self.at_least, (
+            f"{rate(part.suite.accuracy)} {part.interval} on "
+            f"{count(part.suite.scored_tasks, 'task')} of {part}; "
+            f"the {what}, {rate(value)}, must reach {self.at_least:g}"
+        )
+
+
+class NoFailure(_Check):
+    check: Literal["no-failure"]
+    slice: str | None = None
+
+    def judge(self, workspace: Workspace, pin: Pin) -> Finding:
+        part = Slice(workspace, pin, self.slice)
+        tally = part.suite.samples
+        found = f"{tally.fails:,} failed and {tally.unscored:,} unscored"
+        return 0 < tally.total == tally.passes, f"{found} of {tally.total:,} in {part}"
+
+
+class NoRegression(_Check):
+    check: Literal["no-regression"]
+    baseline: str
+    paired: bool = False
+    margin: Rate | None = None
+
+    def judge(self, workspace: Workspace, pin: Pin) -> Finding:
+        try:
+            base = workspace.pin(self.baseline)
+            pair = Comparison(workspace, base, pin, DEFAULT_EPSILON, is_paired=self.paired)
+        except ReviewerError as error:
+            return False, f"no baseline: {error}"
+        if pair.delta is None or pair.interval is None:
+            return False, f"no delta against {base}: {pair.obstacle or 'no task counts'}"
+        if lost := [
+            t
+            for t, r in pair.results[0].items()
+            if r.tally.scored and (t not in pair.changes or pair.changes[t].delta is None)
+        ]:
+            return False, f"scored in {base}, but not here: {listing(lost)}"
+        broken = [t for t in pair.having(Change.WORSE) if (pair.changes[t].p_adjusted or 0) < 0.05]
+        holds = (
+            round(pair.delta, 12) >= 0 if self.margin is None else pair.interval.low >= -self.margin
+        )
+        need = (
+            "it may not fall" if self.margin is None else f"the lower bound may be {-self.margin:g}"
+        )
+        tasks = f"; clearly worse: {listing(broken)}" if broken else ""
+        return (
+            holds and not broken,
+            f"delta {pair.delta:+.3f} {pair.interval} against {base}; {need}{tasks}",
+        )
+
+
+class Unscored(_Check):
+    check: Literal["unscored"]
+    at_most: Rate
+
+    def judge(self, workspace: Workspace, pin: Pin) -> Finding:
+        tally = Suite(workspace.arm(pin).tallies).samples
+        found = f"{tally.unscored:,} of {count(tally.total, 'sample')} unscored"
+        return (
+            tally.unscored / tally.total <= self.at_most,
+            f"{found}; at most {self.at_most:g} may be",
+        )
+
+
+class Reviewed(_Check):
+    check: Literal["reviewed"]
+
+    def judge(self, workspace: Workspace, pin: Pin) -> Finding:
+        queue = workspace.queue(QueueView(pin, standing=Standing.TO_DECIDE))
+        tasks = ", ".join(f"{task.task} ({task.status})" for task in queue.page(0, 8))
+        if queue.size:
+            return False, f"{count(queue.size, 'task awaits', 'tasks await')} a decision: {tasks}"
+        return True, "no task is undecided, stale or in conflict"
+
+
+class Rules(_Check):
+    check: Literal["rules"]
+
+    def judge(self, workspace: Workspace, pin: Pin) -> Finding:
+        rules = Library(workspace).rules()
+        lost = [
+            f"{each.rule.address} ({each.state or 'no clone here'})"
+            for each in rules
+            if each.state in (None, LinkState.GONE)
+        ]
+        return not lost, listing(lost) or f"{count(len(rules), 'linked rule')}, none gone"
+
+
+AnyCheck = Annotated[
+    Tasks | Detectable | Accuracy | NoFailure | NoRegression | Unscored | Reviewed | Rules,
+    Field(discriminator="check"),
+]

@@ -1,0 +1,26 @@
+"""The figures of part of an arm."""
+
+from collections import Counter
+from functools import cached_property
+
+from reviewer.model.samples import Pin
+from reviewer.review.workspace import Workspace
+from reviewer.stats.intervals import Interval, accuracy_interval
+from reviewer.stats.suite import Suite
+from reviewer.store import arms
+
+
+class Slice:
+    """The samples with one value of `slice`, or with no name all of them."""
+
+    def __init__(self, workspace: Workspace, pin: Pin, name: str | None) -> None:
+        self._name = name
+        self._clusters = arms.sliced(workspace.db, pin, name)
+        self.suite = Suite(Counter(tally for cluster in self._clusters for tally in cluster))
+
+    @cached_property
+    def interval(self) -> Interval | None:
+        return accuracy_interval(self._clusters)
+
+    def __str__(self) -> str:
+        return "the arm" if self._name is None else f"the slice {self._name!r}"
