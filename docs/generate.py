@@ -11,12 +11,15 @@ from reviewer.model.screening import DEFAULT_EPSILON
 from reviewer.review.places import starting_place
 from reviewer.review.workspace import Workspace
 from reviewer.tui.app import ReviewerApp
+from reviewer.tui.audit_page import AuditPage
 from reviewer.tui.causes_page import CausesPage, Preview
 from reviewer.tui.compare_page import ComparePage, PinChooser
 from reviewer.tui.conflicts_page import ConflictsPage
+from reviewer.tui.deciding import Deciding
 from reviewer.tui.duel_page import DuelPage
 from reviewer.tui.help import LEGEND
 from reviewer.tui.keys import Action, declared
+from reviewer.tui.labelling import Labelling
 from reviewer.tui.page import ListPage
 from reviewer.tui.queue_page import QueuePage, starter
 from reviewer.tui.rule_picker import RulePicker
@@ -31,6 +34,8 @@ OWNERS = (
     Shell,
     ListPage,
     QueuePage,
+    Deciding,
+    Labelling,
     TaskPage,
     Viewer,
     RulePicker,
@@ -42,6 +47,7 @@ OWNERS = (
     DuelPage,
     TrendPage,
     ConflictsPage,
+    AuditPage,
 )
 INTRODUCTION = """\
 # Keys

@@ -1,8 +1,11 @@
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from support import samples, write_log
+
+from reviewer.tui.audit_page import AuditPage
 
 
 @pytest.fixture(autouse=True)
@@ -144,3 +147,24 @@ async def test_picking_a_rule(open_app, reviewer, library, git):
         "Clamp every delay to the maximum.",
         "## Sort first\n\nSort ranges before merging them.",
     }
+
+
+async def test_the_audit_takes_1_2_and_t_and_shows_no_identity(open_app):
+    pairs = [
+        SimpleNamespace(prompt=f"request {n}", first="one way", second="another way")
+        for n in range(3)
+    ]
+    judged = []
+    async with open_app() as app:
+        shell = app.app.shell
+        shell.pages[:] = [
+            AuditPage(
+                shell, pairs, lambda pair, verdict: judged.append((pair.prompt, verdict)), 4, 9
+            )
+        ]
+        await app.press("1")
+        assert "request 1" in app.text
+        assert "another way" in app.line("one way")
+        await app.press("t", "2", "1")
+        assert "judged 7; at least 9" in app.text
+    assert judged == [("request 0", "1"), ("request 1", "tie"), ("request 2", "2")]

@@ -94,7 +94,8 @@ class Figures:
 
 
 def blind_spot(detectable: float) -> str:
-    return f"Too small to see a change below {min(detectable, 1):.3f}, so no result does not mean no difference."
+    least = min(detectable, 1)
+    return f"Too small to see a change below {least:.3f}, so no result does not mean no difference."
 
 
 def rate(value: float | None) -> str:

@@ -188,10 +188,16 @@ class OpenTask:
         if self.verdict.status is not Status.CONFLICT and not is_settled:
             raise ReviewerError(f"{self.name} has no conflict to adjudicate.")
 
-    def contradiction(
-        self, confirmation: Confirmation, labels: Mapping[str, str | None]
+    def why_note(
+        self,
+        confirmation: Confirmation,
+        labels: Mapping[str, str | None],
+        *,
+        adjudicates: bool = False,
     ) -> str | None:
         """Say why this confirmation, with these further labels, would need a note."""
+        if adjudicates:
+            return "it adjudicates"
         causes = {**self.my_causes, **self._spelt(labels)}
         return contradiction(confirmation, [causes.get(sample.id) for sample in self.failures])
 
@@ -199,11 +205,7 @@ class OpenTask:
     def doubt(self) -> str | None:
         """A warning, where the caller's labels have come to contradict their decision."""
         decided = self.review.decision_of(self.workspace.reviewer)
-        if (
-            decided
-            and not self.my_note
-            and (reason := self.contradiction(decided.confirmation, {}))
-        ):
+        if decided and not self.my_note and (reason := self.why_note(decided.confirmation, {})):
             return (
                 f"You found it {decided.confirmation}, but {reason}. Decide again, or add a note."
             )
@@ -224,8 +226,7 @@ class OpenTask:
         note = storable(note.strip()) or None if note else None
         if adjudicates:
             self.check_adjudicable()
-        reason = "it adjudicates" if adjudicates else self.contradiction(confirmation, labels)
-        if reason and not note:
+        if not note and (reason := self.why_note(confirmation, labels, adjudicates=adjudicates)):
             raise ReviewerError(f"{confirmation} needs a note, since {reason}. Add --note TEXT.")
         earlier = [
             decided.id for decided in self.review.decisions if adjudicates or decided.reviewer == me

@@ -35,7 +35,7 @@ def starter(
         shell.open(queue)
         queue.point_at(start.task or queue.tasks.next_to_decide())
         if start.task and start.is_reading:
-            queue.read(start.pin, start.task).resume_note()
+            queue.read(start.pin, start.task).deciding.resume_note()
         shell.say(" ".join(filter(None, [notice, *workspace.problems, *workspace.awaited()])))
 
     return open_first_pages
