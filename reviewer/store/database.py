@@ -115,6 +115,17 @@ class Database:
                 raise
             raise ReviewerError(f"{self.path} {trouble}") from error
 
+    def shadow_if_read_only(self, *caches: str) -> None:
+        """Where nothing can be written, hide tables behind copies that last until we close."""
+        if os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK):
+            return
+        for table in caches:
+            key = self.column("SELECT name FROM pragma_table_info(?, 'main') WHERE pk", [table])
+            self.execute(f"CREATE TEMP TABLE IF NOT EXISTS {table} AS SELECT * FROM main.{table}")
+            self.execute(
+                f"CREATE UNIQUE INDEX IF NOT EXISTS temp.{table}_key ON {table} ({', '.join(key)})"
+            )
+
     def recall(self, kind: str) -> dict[str, Any]:
         """Return what was remembered, the most recent first."""
         rows = self.execute(

@@ -74,7 +74,15 @@ def revision(db: Database) -> tuple[object, ...]:
 
 
 def next_order(db: Database) -> int:
-    return int(db.value("SELECT coalesce(max(ordinal), 0) + 1 FROM events"))
+    """Orders count events, so one far beyond their number is forged.
+
+    Following it could lead past the highest order that a session file may hold.
+    """
+    sql = (
+        "SELECT coalesce(max(ordinal), 0) + 1 FROM events "
+        "WHERE ordinal <= (SELECT max(rowid) FROM events) + (1 << 32)"
+    )
+    return int(db.value(sql))
 
 
 def cause_names(db: Database) -> CauseNames:

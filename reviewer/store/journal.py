@@ -25,6 +25,8 @@ class Journal:
         self._reviewer = reviewer
         self._faulty: dict[Path, str] = {}
         """The stamps of files with problems, which each process reads and reports once."""
+        self._ahead: Path | None = None
+        """Our own file, while it holds an action that the database failed to take."""
         self.folder = db.path.parent / "sessions"
 
     @cached_property
@@ -39,24 +41,27 @@ class Journal:
         """Record the events of one action in one write."""
         if len(drafts) > 1:
             batch = os.urandom(8).hex()
-            drafts = [replace(draft, batch=batch) for draft in drafts]
+            drafts = [replace(draft, batch=batch, batch_size=len(drafts)) for draft in drafts]
         written = None
         try:
             # Locking first means that a busy or read-only database leaves no trace anywhere.
             with self._db.transaction():
+                if self._ahead:
+                    self._store(self._ahead, sessions.read(self._ahead).events)
                 orders = count(events.next_order(self._db))
                 unrecorded = self._unrecorded_sources({scope(draft)[0] for draft in drafts})
                 sources = [self._stamped(source, next(orders)) for source in unrecorded]
                 stamped = [self._stamped(draft, next(orders)) for draft in drafts]
                 every: list[Event] = [*sources, *stamped]
-                entries = [(event, event.to_line()) for event in every]
-                written = self._writer.append(line for _, line in entries)
-                self._store(written.name, entries)
-                self._mark_read(written.name, sessions.stamp(written))
+                entries = [(event, _readable_line(event)) for event in every]
+                written = self._ahead = self._writer.append(line for _, line in entries)
+                self._store(written, entries)
+                self._mark_read(written, sessions.stamp(written))
         except ReviewerError as error:
             if written is None:
                 raise
             raise ReviewerError(f"{error} The action is safe in {written} meanwhile.") from error
+        self._ahead = None
         return stamped
 
     def _stamped(self, draft: E, order: int) -> E:
@@ -77,7 +82,8 @@ class Journal:
     def recorded_sources(self) -> list[SourceRecorded]:
         return [e for e in events.of_type(self._db, "source") if isinstance(e, SourceRecorded)]
 
-    def _store(self, session: str, entries: Iterable[tuple[Event, str]]) -> int:
+    def _store(self, file: Path, entries: Iterable[tuple[Event, str]]) -> int:
+        session = sessions.name_of(file)
         new = [event for event, line in entries if events.insert(self._db, event, session, line)]
         tasks = {
             (Pin(run, arm), task) for run, arm, task in map(scope, new) if run and arm and task
@@ -86,8 +92,10 @@ class Journal:
             verdicts.refresh(self._db, tasks, causes_changed=any(not scope(e)[0] for e in new))
         return len(new)
 
-    def _mark_read(self, name: str, stamp: str) -> None:
-        self._db.execute("REPLACE INTO session_files VALUES (?, ?)", [name, stamp])
+    def _mark_read(self, file: Path, stamp: str) -> None:
+        self._db.execute(
+            "REPLACE INTO session_files VALUES (?, ?)", [sessions.name_of(file), stamp]
+        )
 
     def take_in(self) -> tuple[int, list[str]]:
         """Store the events that only the files have. Return how many, and any problems."""
@@ -96,7 +104,7 @@ class Journal:
         unread = {
             p: sessions.read(p)
             for p, stamp in stamps.items()
-            if stamp not in (known.get(p.name), self._faulty.get(p))
+            if stamp not in (known.get(sessions.name_of(p)), self._faulty.get(p))
         }
         self._faulty |= {path: stamps[path] for path, each in unread.items() if each.problems}
         problems = [problem for session in unread.values() for problem in session.problems]
@@ -105,9 +113,9 @@ class Journal:
             try:
                 with self._db.transaction():
                     for path, session in unread.items():
-                        taken += self._store(path.name, session.events)
+                        taken += self._store(path, session.events)
                         if not session.problems:
-                            self._mark_read(path.name, stamps[path])
+                            self._mark_read(path, stamps[path])
             except ReviewerError as error:
                 return 0, [*problems, f"Reviews in {self.folder} were not taken in: {error}"]
         return taken, problems
@@ -129,3 +137,12 @@ class Journal:
             writer = sessions.SessionWriter(self.folder, self._reviewer())
             writer.append(lines, session if is_free else None)
         return sum(map(len, missing.values()))
+
+
+def _readable_line(event: Event) -> str:
+    """Never write what could not be read back."""
+    if not sessions.parse((line := event.to_line()).encode()):
+        raise ReviewerError(
+            "Nothing was recorded: a name or a text in this action is not valid UTF-8. Change it."
+        )
+    return line

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -11,9 +12,13 @@ from pathlib import Path
 from reviewer.errors import ReviewerError
 from reviewer.model.events import EVENT_FORMAT, Event
 from reviewer.store.events import parser
+from reviewer.text import storable
 
 _CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
-_HIGHEST_ORDER = 2**53
+_PART_OF_AN_ACTION = (
+    "part of an action whose other lines are missing, so it was passed over. "
+    "Delete it, or restore the file from git."
+)
 
 
 class SessionWriter:
@@ -86,6 +91,11 @@ def stamp(path: Path) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
+def name_of(path: Path) -> str:
+    """Return a file's name as the database can hold it."""
+    return storable(path.name)
+
+
 def files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("*.jsonl") if path.is_file())
 
@@ -104,21 +114,27 @@ def read(path: Path) -> Session:
         data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
     except OSError as error:
         return Session(problems=[f"{path} cannot be read ({error.strerror})."])
+    found = []
     for number, raw in enumerate(data.split(b"\n"), 1):
-        if line := raw.strip():
-            try:
-                session.events.append((_parse(line), line.decode()))
-            except ValueError:
-                session.problems.append(f"{path}:{number}: {_diagnose(line)}")
+        if event := parse(line := raw.strip()):
+            found.append((number, event, line.decode()))
+        elif line:
+            session.problems.append(f"{path}:{number}: {_diagnose(line)}")
+    batches = Counter(event.batch for _, event, _ in found)
+    for number, event, text in found:
+        if event.batch and batches[event.batch] < event.batch_size:
+            session.problems.append(f"{path}:{number}: {_PART_OF_AN_ACTION}")
+        else:
+            session.events.append((event, text))
     return session
 
 
-def _parse(line: bytes) -> Event:
-    event = parser().validate_json(line)
-    is_stamped = event.id and event.reviewer and 0 <= event.order < _HIGHEST_ORDER
-    if event.format != EVENT_FORMAT or not is_stamped:
-        raise ValueError
-    return event
+def parse(line: bytes) -> Event | None:
+    try:
+        event = parser().validate_json(line)
+    except ValueError:
+        return None
+    return event if event.is_sound else None
 
 
 def _diagnose(line: bytes) -> str:
