@@ -1,0 +1,276 @@
+"""Full disks, locks, crowds and git: a write that failed is never shown as done."""
+
+import os
+import resource
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+import terminal
+from support import IS_SOAK, samples, suite, write_log
+from terminal import COMMAND, PATIENCE, Terminal
+
+from reviewer.errors import ReviewerError
+from reviewer.model.events import Noted
+from reviewer.model.logs import ImportOptions
+from reviewer.review import importing
+from reviewer.review.workspace import Workspace
+from reviewer.store import database, sessions
+
+DECIDE = ("decide", "tight", "shared", "--cause", "no cap")
+
+
+@pytest.fixture
+def imported(reviewer):
+    reviewer("import", write_log(suite()))
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(database, "_PATIENCE_MS", 20)
+
+
+def start(*command):
+    pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, text=True, **pipes)
+
+
+def finish(process):
+    out, err = process.communicate(timeout=PATIENCE)
+    assert "Traceback" not in err
+    return process.returncode, out, err
+
+
+def decided(reviewer):
+    return {row["task"] for row in reviewer.json("decisions")}
+
+
+def note(text, task="tight"):
+    return Noted(run="r", arm="default", task=task, note=text)
+
+
+@contextmanager
+def files_limited_to(size):
+    """Python ignores SIGXFSZ, so a write past the limit fails as on a full disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@contextmanager
+def locked(statement):
+    with closing(sqlite3.connect("runs.db", isolation_level=None)) as other:
+        other.execute(statement)
+        other.execute("SELECT * FROM arms").fetchall()
+        yield
+
+
+@pytest.mark.parametrize("size", [0, 300, *range(2_000, 200_000, 4_000 if IS_SOAK else 40_000)])
+def test_a_full_disk_while_deciding(reviewer, imported, size):
+    with files_limited_to(size):
+        status, out, err = reviewer.run(*DECIDE)
+    assert (status, bool(out)) in ((0, True), (2, False))
+    if status == 0 or "The action is safe" in err:
+        assert decided(reviewer) == {"tight"}
+    elif "Nothing was recorded" in err:
+        assert not decided(reviewer)
+    reviewer("check")
+
+
+@pytest.mark.parametrize("is_first", [True, False])
+@pytest.mark.parametrize("size", range(0, 400_000, 10_000 if IS_SOAK else 100_000))
+def test_a_full_disk_while_importing(reviewer, size, is_first):
+    write_log(suite())
+    if not is_first:
+        reviewer("import", "log.jsonl")
+    big = write_log(samples("x" * 2000, "f" * 300, run="big"), "big.jsonl")
+    with files_limited_to(size):
+        status, out, err = reviewer.run("import", big)
+    assert (status, out) == (2, "")
+    assert "space" in err
+    reviewer("import", "log.jsonl")
+    assert list(reviewer.counts()) == ["r@default"]
+    reviewer("check")
+
+
+def test_a_write_cut_short_leaves_the_session_file_as_it_was():
+    writer = sessions.SessionWriter(Path("sessions"), "first")
+    path = writer.append(["one"])
+    with files_limited_to(6), pytest.raises(ReviewerError, match="Nothing was recorded"):
+        writer.append(["two"])
+    assert writer.append(["three"]) == path
+    assert path.read_text() == "one\nthree\n"
+
+
+async def test_a_full_disk_in_the_app_keeps_what_was_typed(open_app, reviewer, imported):
+    async with open_app("tight") as app:
+        with files_limited_to(0):
+            await app.press("s", *"no cap", "enter")
+        assert "Nothing was recorded" in app.words
+        assert "tight: zeroable" not in app.words
+        await app.press("enter")
+        assert "tight: zeroable" in app.words
+    assert reviewer.decision("tight")["causes"] == ["no cap"]
+    reviewer("check")
+
+
+@pytest.fixture
+def read_only(reviewer, imported, library, tmp_path, tmp_path_factory, monkeypatch):
+    """Make the folder read-only, and return a `reviewer` for which it is so even as root."""
+    reviewer(*DECIDE)
+    reviewer("rule", "link", "tight", "rules/CLAUDE.md")
+    prefix = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] * (os.getuid() == 0)
+    if prefix and not shutil.which("setpriv"):
+        pytest.skip("root can write anywhere, and setpriv is not installed")
+    command = tmp_path_factory.mktemp("bin") / "reviewer"
+    command.write_text(f'#!/bin/sh\nexec {" ".join(prefix)} "{COMMAND}" "$@"\n')
+    command.chmod(0o755)
+    monkeypatch.setattr(terminal, "COMMAND", str(command))
+    subprocess.run(["chmod", "-R", "a-w", tmp_path], check=True)
+    try:
+        probe = subprocess.run(
+            [*prefix, sys.executable, "-c", "open('x', 'w')"], capture_output=True
+        )
+        if b"PermissionError" not in probe.stderr:
+            pytest.skip("writes cannot be denied here")
+        yield command
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", tmp_path], check=True)
+
+
+def test_a_read_only_folder_can_be_browsed_by_command(read_only):
+    for command in (["causes"], ["rule", "list"], ["report"], ["check"]):
+        status, out, err = finish(start(read_only, *command))
+        assert (status, bool(out)) == (0, True), err
+    status, out, err = finish(start(read_only, "note", "tight", "later"))
+    assert (status, out) == (2, "")
+    assert "read-only" in err or "Permission denied" in err
+
+
+def test_a_read_only_folder_can_be_browsed_in_the_app(read_only, reviewer):
+    with Terminal("--task", "scattered") as app:
+        app.wait_for("answer 1 to scattered")
+        app.send("Tt")
+        app.wait_until(lambda: "read-only" in app.text or "Nothing was recorded" in app.text)
+        app.send("q")
+        assert app.wait() == 0
+    assert decided(reviewer) == {"tight"}
+
+
+@pytest.mark.parametrize("lock", ["BEGIN IMMEDIATE", "BEGIN EXCLUSIVE"])
+async def test_a_long_import_refuses_writes_until_it_ends(
+    open_app, reviewer, imported, impatient, lock
+):
+    """An import holds the first lock from its start, and the second once it outgrows memory."""
+    async with open_app("tight") as app:
+        with locked(lock):
+            assert "is locked" in reviewer.run(*DECIDE).err
+            await app.press("t")
+            assert "is locked" in app.words
+            app.app.shell.take_news()
+            await app.press("J", "K", "H", "escape", "escape", "c", "escape", "j", "enter")
+            assert not Path("sessions").exists()
+    async with open_app("tight") as app:
+        await app.press("t")
+    assert decided(reviewer) == {"tight"}
+
+
+def test_an_action_that_only_the_file_took_comes_before_the_next(reviewer, imported, impatient):
+    with Workspace(Path("runs.db"), "first") as workspace:
+        with locked("BEGIN"), pytest.raises(ReviewerError, match="The action is safe"):
+            workspace.journal.record(note("earlier"))
+        workspace.journal.record(note("later"))
+    (path,) = Path("sessions").iterdir()
+    assert [event.order for event, _ in sessions.read(path).events] == [1, 2, 3]
+    reviewer("check")
+
+
+@pytest.mark.parametrize("_round", range(5 if IS_SOAK else 1))
+def test_eight_writers_at_once_from_before_the_database_exists(reviewer, _round):
+    names = [f"writer-{number}" for number in range(8)]
+    logs = [write_log(samples("a", "ff", run=name), f"{name}.jsonl") for name in names]
+    for process in [start(COMMAND, "import", log) for log in logs]:
+        assert finish(process)[0] == 0
+    assert reviewer.total() == (0, 16, 0)
+
+    decide = (COMMAND, "decide", "a", "shared", "--pin", names[0])
+    for process in [start(*decide, "--cause", name, "--as", name) for name in names]:
+        assert finish(process)[0] == 0
+    reviews = reviewer.decision("a")["reviews"]
+    assert {each["reviewer"]: each["causes"] for each in reviews} == {n: [n] for n in names}
+    reviewer("check")
+
+
+def test_a_failed_first_import_does_not_take_the_database_from_another(reviewer):
+    failing = importing._leaving_no_empty(Path("runs.db"))
+    failing.__enter__()
+
+    def fail_meanwhile(*_):
+        failing.__exit__(ReviewerError, ReviewerError("bad log"), None)
+
+    log = write_log(samples("a", "f" * 500))
+    importing.import_logs(Path("runs.db"), [log], ImportOptions(), fail_meanwhile)
+    assert reviewer.total() == (0, 500, 0)
+
+
+def test_a_session_file_cut_at_any_byte_gives_its_whole_actions(reviewer, imported):
+    shutil.copy("runs.db", "unreviewed.db")
+    ends = {}  # where each action ends, and how many events there are by then
+    with Workspace(Path("runs.db"), "first") as workspace:
+        for action in ([note("naïve")], [note("both"), note("both", "lonely")], [note("last")]):
+            last = workspace.journal.record_all(action)[-1]
+            (path,) = Path("sessions").iterdir()
+            ends[path.stat().st_size - 1] = last.order
+    data = path.read_bytes()
+    ends[data.index(b"\n")] = 1  # the source stands by itself
+
+    for cut in range(len(data) + 1):
+        path.write_bytes(data[:cut])
+        session = sessions.read(path)
+        assert len(session.events) == max([0, *(n for end, n in ends.items() if end <= cut)])
+        assert bool(session.problems) == (cut > 0 and cut not in ends and cut - 1 not in ends)
+        if cut % (5 if IS_SOAK else 150) == 0:
+            shutil.copy("unreviewed.db", "runs.db")
+            assert (path.name in reviewer(*DECIDE).err) == bool(session.problems)
+            assert (decided(reviewer), path.read_bytes()) == ({"tight"}, data[:cut])
+            for other in set(Path("sessions").iterdir()) - {path}:
+                other.unlink()
+
+
+async def test_git_changes_the_session_files_under_an_open_app(open_app, reviewer, imported, git):
+    def commit(folder):
+        git("add", "sessions", folder=folder)
+        git("commit", "-m", "Review", folder=folder)
+
+    git("init", "-b", "main", folder=".")
+    git("commit", "--allow-empty", "-m", "Begin", folder=".")
+    git("branch", "bare", folder=".")
+    async with open_app("tight") as app:
+        await app.press("t")
+        commit(".")
+        git("clone", ".", "theirs", folder=".")
+        reviewer("import", "log.jsonl", "--db", "theirs/runs.db")
+        reviewer("decide", "solid", "too-few", "--db", "theirs/runs.db", "--as", "second")
+        commit("theirs")
+        git("pull", "theirs", "main", folder=".")
+        assert app.app.shell.take_news()
+        await app.press("w", *"after a pull", "enter")
+        git("checkout", "sessions", folder=".")  # takes that note out of the file
+        await app.press("t")
+        git("checkout", "bare", folder=".")  # takes the committed files away
+        await app.press("t")
+        git("checkout", "main", folder=".")
+    decisions = reviewer.json("decisions")
+    assert len(decisions) == 4
+    assert "wrote out 1" in reviewer("sync").out
+    reviewer("check")
+    Path("runs.db").unlink()
+    reviewer("import", "log.jsonl")
+    assert reviewer.json("decisions") == decisions
