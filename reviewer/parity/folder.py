@@ -33,12 +33,21 @@ class Item(BaseModel):
     time: str | None = None
 
 
+class Origin(BaseModel):
+    """A file that went into the set, known by its name alone since the folder is committed."""
+
+    name: str
+    sha256: str
+
+
 class Manifest(BaseModel):
     format: int = FORMAT
     hash: str
     frozen: datetime.date
     options: dict[str, Any] = {}
     removed: dict[str, int] = {}
+    requests: Origin | None = None
+    corpora: list[Origin] = []
 
 
 class Lock(BaseModel):
@@ -48,7 +57,6 @@ class Lock(BaseModel):
     date: datetime.date
     files: dict[str, str] = {}
     """The hash of each file that the plan names: a loosened policy is a changed plan."""
-    after_judging: bool = False
 
 
 R = TypeVar("R", Manifest, Lock)
@@ -62,6 +70,8 @@ class Folder:
         self.plan_file = path / "plan.toml"
         self.lock_file = path / "plan.lock"
         self.results = path / "results"
+        self.tasks = path / "tasks"
+        self.archive = path / "archive"
 
     def command(self, step: str, *arguments: str) -> str:
         """Spell a step on this folder, for a message that says what comes next."""
@@ -79,6 +89,12 @@ class Folder:
 
     def set_hash(self) -> str:
         return digest(self._read(self.set_file))
+
+    def frozen_hash(self) -> str:
+        """Return the set's hash, having checked that the set is as it was frozen."""
+        if (set_hash := self.set_hash()) != self.manifest()["hash"]:
+            raise ReviewerError(f"{self.set_file} has changed since it was frozen. {_RESTORE}")
+        return set_hash
 
     def manifest(self) -> dict[str, Any]:
         return self._record(self.manifest_file, Manifest).model_dump(mode="json")
@@ -115,10 +131,7 @@ class Folder:
             return [*reasons, f"The plan is not locked: run {self.command('plan')}."]
         if set_hash != lock.set_hash:
             reasons.append("The set has changed since the plan was locked.")
-        reasons += self.plan_changes(lock)
-        if lock.after_judging:
-            reasons.append("The plan was locked after judging began.")
-        return reasons
+        return reasons + self.plan_changes(lock)
 
     def plan_changes(self, lock: Lock) -> list[str]:
         if not self.plan_file.exists() or self.plan_hash() != lock.plan_hash:

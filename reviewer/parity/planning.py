@@ -1,0 +1,104 @@
+"""Drafting a plan, and locking it before any judging."""
+
+from collections.abc import Iterator
+
+from reviewer.errors import ReviewerError
+from reviewer.parity.folder import Folder, Lock, today, write
+from reviewer.parity.plan import Plan
+
+_TEMPLATE = """\
+# Fill this in before any judging, then run `reviewer parity plan` again to lock it.
+# A change after that voids the verdict, unless you lock it again before judging begins.
+
+set_hash = "{set_hash}"
+size = {size}
+
+# The incumbent. If there is none, delete this table and give gate.threshold.
+[baseline]
+name = "incumbent"
+pin = ""      # RUN@ARM, which will hold its answers: one task for each item's id
+model = ""
+version = ""
+date = ""     # of that version
+family = ""   # the judge must be of another
+
+# One table for each candidate that will be tried. One that is not named gets no verdict.
+[[candidates]]
+name = "candidate"
+pin = ""
+model = ""
+version = ""
+date = ""
+family = ""
+trained_on = []   # the families of any models that wrote its training data
+
+[judge]
+command = ""   # is given a pair on standard input, and prints its verdict
+model = ""
+family = ""
+# edits = "edits.jsonl"       # paired edits, which measure the judge's sensitivity
+# variance_multiplier = 1.5   # used where the judge's variance is not measured
+
+[gate]
+non_inferiority = false   # true lowers the bar from 0.50 to 0.45
+invariants = []           # policy files of `reviewer gate`, in this folder
+# threshold = 0.8         # only where there is no baseline
+"""
+
+
+def draft(folder: Folder) -> None:
+    text = _TEMPLATE.format(set_hash=folder.frozen_hash(), size=len(folder.items()))
+    write(folder.plan_file, text)
+
+
+def lock(folder: Folder) -> bool:
+    """Check the plan and lock it. Return False if it was already locked as it stands."""
+    plan = folder.plan()
+    _check_set(folder, plan)
+    files = {name: _file_hash(folder, name) for name in plan.files}
+    earlier = folder.lock()
+    if earlier and not folder.plan_changes(earlier):
+        return False
+    if folder.judging_has_begun():
+        change = folder.plan_changes(earlier)[0] if earlier else f"There is no {folder.lock_file}."
+        raise ReviewerError(
+            f"{change} Judging has begun, so no other plan can be locked. Restore it from "
+            f"version control, or start again with {folder.command('refresh', 'REQUESTS')}."
+        )
+    new = Lock(plan_hash=folder.plan_hash(), set_hash=plan.set_hash, date=today(), files=files)
+    write(folder.lock_file, new.model_dump_json(indent=2) + "\n")
+    return True
+
+
+def doubts(plan: Plan) -> Iterator[str]:
+    """Say what will stand in the way of a verdict, while the plan can still be changed."""
+    family = plan.judge.family.strip().casefold()
+    for party in plan.parties:
+        if family in (each.strip().casefold() for each in (party.family, *party.trained_on)):
+            yield (
+                f"The judge's family, {plan.judge.family}, is that of {party.name} or wrote its "
+                "training data. Such a judge gives no verdict: choose another."
+            )
+    if not plan.judge.edits:
+        yield "With no judge.edits, sensitivity cannot be measured, so the judge cannot qualify."
+
+
+def _check_set(folder: Folder, plan: Plan) -> None:
+    if plan.set_hash != (set_hash := folder.frozen_hash()):
+        raise ReviewerError(
+            f'{folder.plan_file} is for another set. For this one, write set_hash = "{set_hash}".'
+        )
+    if plan.size > (size := len(folder.items())):
+        raise ReviewerError(
+            f"{folder.plan_file} asks for {plan.size:,} items, more than the set has. "
+            f"Write size = {size}."
+        )
+
+
+def _file_hash(folder: Folder, name: str) -> str:
+    if not (found := folder.file_hash(name)):
+        raise ReviewerError(
+            f"The plan names {name}, which is not a file in {folder.path}. "
+            "Write it first, since it is locked with the plan."
+        )
+    return found

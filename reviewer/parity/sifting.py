@@ -1,0 +1,59 @@
+"""Which held-out requests are new: like no other, and in no corpus."""
+
+import re
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+from reviewer.parity import corpora, embeddings, ngrams
+from reviewer.parity.folder import Item
+from reviewer.parity.requests import Requests
+
+REASONS = {
+    "no_prompt": "with no prompt",
+    "not_held_out": "not held out",
+    "duplicates": "alike to another request",
+    "overlap": "found in a corpus",
+    "rewordings": "alike in meaning to another request or a corpus",
+}
+_SYSTEM_TURN = re.compile(
+    r"^\[(?:system|developer)\]\n.*?(?=^\[(?:user|assistant)\]$)|^\[user\]\n", re.M | re.S
+)
+
+
+def sift(
+    requests: Requests,
+    used: Sequence[Item],
+    corpus: Sequence[Path],
+    encode: embeddings.Encoder | None,
+) -> tuple[list[Item], dict[str, int]]:
+    """Return the new requests, and how many were removed for each of the `REASONS`."""
+    removed = dict.fromkeys(REASONS, 0)
+    removed |= {"no_prompt": requests.without_prompt, "not_held_out": len(requests.others)}
+    # The earliest of several copies stands for them, whatever their order in the file.
+    items = sorted(requests.held_out, key=lambda item: (item.time or "", item.model_dump_json()))
+    seen = sorted(set(_asked([*used, *requests.others])))
+
+    def remove(reason: str, positions: set[int]) -> None:
+        removed[reason] += len(positions)
+        items[:] = [item for position, item in enumerate(items) if position not in positions]
+
+    remove("duplicates", _copies(items, [*used, *requests.others]))
+    remove("duplicates", ngrams.repeats(_asked(items), seen))
+    if corpus:
+        remove("overlap", ngrams.overlapping(_asked(items), corpora.passages(corpus)))
+    if encode:
+        known = chain(seen, corpora.passages(corpus))
+        remove("rewordings", embeddings.rewordings(encode, _asked(items), known))
+    return items, removed
+
+
+def _copies(items: Sequence[Item], earlier: Sequence[Item]) -> set[int]:
+    """Find exact copies apart from the search by n-grams, which is bounded: ids must be unique."""
+    first = {item.id: -1 for item in earlier}
+    return {at for at, item in enumerate(items) if first.setdefault(item.id, at) != at}
+
+
+def _asked(items: Sequence[Item]) -> list[str]:
+    """Leave out system prompts, which make different requests look alike."""
+    return [_SYSTEM_TURN.sub("", item.prompt) for item in items]
