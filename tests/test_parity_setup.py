@@ -211,6 +211,17 @@ def test_overlap_with_corpora_is_removed(freeze):
     assert FOLDER.manifest()["removed"]["overlap"] == 4
 
 
+def test_a_corpus_may_be_a_list_of_strings(freeze):
+    Path("bench.json").write_text(json.dumps([prose(1)]))
+    freeze(asking(prose(1), prose(2)), "--corpus", "bench.json")
+    assert prompts() == {prose(2)}
+
+
+def test_requests_must_be_unicode(reviewer):
+    Path("log.jsonl").write_bytes(b'{"prompt": "caf\xe9"}')
+    assert "Save it as that" in reviewer.refused("parity", "freeze", "set", "log.jsonl")
+
+
 def test_rewordings_are_found_across_batches():
     def encode(texts):
         return np.eye(600, dtype=np.float32)[[int(text) for text in texts]]
@@ -230,7 +241,7 @@ def test_the_model_finds_rewordings(freeze):
 
 
 @pytest.mark.parametrize(
-    ("size", "expected"), [(299, "below 300"), (300, "enough for a win rate"), (999, "need 1,000")]
+    ("size", "expected"), [(299, "below 300"), (300, "300 items. Classifier"), (999, "need 1,000")]
 )
 def test_a_small_set_draws_a_warning(freeze, size, expected):
     assert expected in freeze(traffic(range(size))).err

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from reviewer.errors import ReviewerError
+from reviewer.parity.requests import records
 from reviewer.readers import json_records
-from reviewer.readers.candidate import Candidate
+from reviewer.readers.files import LogFile
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _LONGEST_PARAGRAPH = 200  # lines
@@ -19,9 +20,11 @@ def passages(paths: Sequence[Path]) -> Iterator[str]:
     for path in paths:
         if not path.is_file():
             raise ReviewerError(f"{path} is not a file. Give --corpus once for each file.")
-        file = Candidate(path)
-        if file.suffix in _JSON_SUFFIXES:
-            yield from (text for _, record in file.records() for text in _strings(record))
+        file = LogFile(path)
+        if file.suffix == ".json" and file.head.lstrip().startswith(b"["):
+            yield from _strings(json_records.load(path))  # the list may be of bare strings
+        elif file.suffix in _JSON_SUFFIXES:
+            yield from (text for _, record in records(path) for text in _strings(record))
         else:
             yield from _text(file)
 
@@ -34,7 +37,7 @@ def _strings(value: Any) -> Iterator[str]:
             yield from _strings(child)
 
 
-def _text(file: Candidate) -> Iterator[str]:
+def _text(file: LogFile) -> Iterator[str]:
     """A request may be one line of a list, or be wrapped over several."""
     with file.open() as stream:
         text = io.TextIOWrapper(stream, json_records.encoding_of(file))

@@ -148,7 +148,7 @@ class Folder:
         classifiers = f"Classifier metrics need {FEWEST_FOR_CLASSIFIERS:,}."
         if size < FEWEST_ITEMS:
             return [f"{has}: below {FEWEST_ITEMS}, only a large difference can show. {classifiers}"]
-        return [f"{has}, enough for a win rate. {classifiers}"] * (size < FEWEST_FOR_CLASSIFIERS)
+        return [f"{has}. {classifiers}"] if size < FEWEST_FOR_CLASSIFIERS else []
 
     def _plan_content(self) -> dict[str, Any]:
         try:

@@ -34,7 +34,7 @@ def read(path: Path, recipe: Recipe) -> Requests:
     requests = Requests()
     absent = {*recipe.stratify, *(key for key, _ in recipe.hard), *recipe.map.values()}
     keys: dict[str, None] = {}
-    for line, record in _records(path):
+    for line, record in records(path):
         keys |= dict.fromkeys(record)
         absent = {key for key in absent if dig(record, key) is None}
         if not (prompt := _prompt(_part(record, "prompt", recipe))).strip():
@@ -49,6 +49,10 @@ def read(path: Path, recipe: Recipe) -> Requests:
         is_late = recipe.after is None or (item.time or "") >= recipe.after
         is_held_out = is_late and (not recipe.source or source in recipe.source)
         (requests.held_out if is_held_out else requests.others).append(item)
+    if not keys:
+        raise ReviewerError(
+            f'{path} holds no requests. Give JSON Lines or a JSON list of {{"prompt": "…"}}.'
+        )
     if absent:
         raise ReviewerError(
             f"No request in {path} has {min(absent)!r}. They have {listing(keys, 20)}."
@@ -60,17 +64,15 @@ def read(path: Path, recipe: Recipe) -> Requests:
     return requests
 
 
-def _records(path: Path) -> Iterator[tuple[int, Record]]:
+def records(path: Path) -> Iterator[tuple[int, Record]]:
     if not path.is_file():
-        raise ReviewerError(
-            f"{path} is not a file. Give a file of requests, as JSON Lines or JSON."
-        )
-    file = Candidate(path)
-    if not file.first:
-        raise ReviewerError(
-            f'{path} holds no requests. Give JSON Lines or a JSON list of {{"prompt": "…"}}.'
-        )
-    return file.records()
+        raise ReviewerError(f"{path} is not a file. Give one of JSON Lines or JSON.")
+    try:
+        yield from Candidate(path).records()
+    except ReviewerError as error:
+        if isinstance(error.__cause__, UnicodeError):  # its remedy is a flag that only import has
+            raise ReviewerError(f"{path} is not UTF-8 text. Save it as that.") from error
+        raise
 
 
 def _part(record: Record, part: Part, recipe: Recipe) -> Any:
