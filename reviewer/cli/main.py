@@ -42,6 +42,7 @@ _COMMANDS = {
     "check": "handing_on.check",
     "power": "instruments.power",
     "gate": "instruments.gate",
+    "parity": "parity.parity",
     "sync": "deciding.sync",
 }
 _SHARED_OPTIONS = ("--db", "--as", "--pin")
@@ -68,7 +69,7 @@ class Commands(click.Group):
         word = args[start] if start < len(args) else ""
         if word in _COMMANDS:
             following = "".join(args[start + 1 : start + 2])
-            end = start + 1 + (word in ("rule", "causes") and following.isalpha())
+            end = start + 1 + (word in ("rule", "causes", "parity") and following.isalpha())
             return super().parse_args(ctx, [*args[start:end], *args[:start], *args[end:]])
         if word.isalpha() and not Path(word).exists():
             hint = "".join(

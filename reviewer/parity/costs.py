@@ -1,0 +1,73 @@
+"""What an arm's answers cost in money and in time."""
+
+from collections.abc import Sequence
+from math import ceil, floor, sqrt
+from statistics import fmean, stdev
+from typing import NamedTuple
+
+from reviewer.model.samples import Sample
+from reviewer.stats.intervals import Interval, Z, t_quantile
+
+
+class Estimate(NamedTuple):
+    value: float
+    interval: Interval | None
+    """None where there are too few answers to bound it."""
+
+
+class Costs(NamedTuple):
+    per_task: Estimate | None
+    p95_latency: Estimate | None
+
+    @property
+    def is_known(self) -> bool:
+        return None not in self
+
+
+def costs_of(answers: Sequence[Sample]) -> Costs:
+    costs = _recorded([(answer.cost, answer.error) for answer in answers])
+    latencies = _recorded([(answer.latency, answer.error) for answer in answers])
+    return Costs(_mean(costs) if costs else None, _p95(latencies) if latencies else None)
+
+
+def _recorded(values: Sequence[tuple[float | None, str | None]]) -> list[float]:
+    """A figure from some of the answers could flatter, so only an error excuses a gap."""
+    if any(value is None and not error for value, error in values):
+        return []
+    return sorted(value for value, _ in values if value is not None)
+
+
+def _mean(values: Sequence[float]) -> Estimate:
+    mean = fmean(values)
+    if len(values) < 2:
+        return Estimate(mean, None)
+    half = t_quantile(len(values) - 1) * stdev(values) / sqrt(len(values))
+    return Estimate(mean, Interval(max(mean - half, 0), mean + half))
+
+
+def _p95(ordered: Sequence[float]) -> Estimate:
+    """Take the nearest rank, between the ranks that a binomial count would fall within."""
+    rank, half = len(ordered) * 95 / 100, Z * sqrt(len(ordered) * 0.95 * 0.05)
+    low, high = floor(rank - half), ceil(rank + half)
+    interval = Interval(ordered[low - 1], ordered[high]) if high < len(ordered) else None
+    return Estimate(ordered[ceil(rank) - 1], interval)
+
+
+def trade(candidate: Costs, baseline: Costs | None) -> str:
+    """Say in a sentence what the swap would cost or save."""
+    cost, latency = candidate
+    if not (cost and latency):
+        return "The candidate's answers do not all record a cost and a latency."
+    if baseline is None:
+        return f"A task costs {cost.value:.3g}, and p95 latency is {latency.value:.3g} s."
+    if not (baseline.per_task and baseline.p95_latency):
+        return "The baseline's answers do not all record a cost and a latency."
+    return (
+        f"A task costs {_against(cost, baseline.per_task)}, "
+        f"and p95 latency is {_against(latency, baseline.p95_latency, ' s')}."
+    )
+
+
+def _against(ours: Estimate, theirs: Estimate, unit: str = "") -> str:
+    change = f" ({ours.value / theirs.value - 1:+.0%})" if theirs.value else ""
+    return f"{ours.value:.3g}{unit} against {theirs.value:.3g}{unit}{change}"

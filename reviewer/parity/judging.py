@@ -1,0 +1,88 @@
+"""Putting pairs to the judge's command, which learns nothing but what is on its input."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Event, Lock
+
+from reviewer.errors import ReviewerError
+from reviewer.harness.pool import run_all
+from reviewer.harness.processes import Ended, Shell
+from reviewer.parity.blinding import digest
+from reviewer.parity.ledger import Round
+from reviewer.parity.rubric import question, read_reply
+from reviewer.parity.trial import Showing, Trial
+from reviewer.text import count, shorten
+
+_FILE = "judge.jsonl"
+_OUTPUT_LIMIT = 1_000_000
+_FAILURES_IN_A_ROW = 5
+NEEDED: tuple[Round, ...] = ("main", "swapped")
+REPEATS: tuple[Round, ...] = ("again", "reworded")
+
+
+def unjudged(trial: Trial, rounds: tuple[Round, ...]) -> list[Showing]:
+    showings = [each for _, *both in trial.edits for each in both]
+    showings += [each for r in rounds for name in trial.pairs for each in trial.showings(r, name)]
+    return [each for each in showings if not trial.said(each)]
+
+
+class Judging:
+    def __init__(self, trial: Trial, timeout: float, *, once: bool) -> None:
+        trial.check_valid()
+        # Mixed, so that a judge which drifts over time does not favour one round or candidate.
+        self.pending = sorted(
+            unjudged(trial, NEEDED if once else NEEDED + REPEATS),
+            key=lambda showing: digest(showing.round, showing.pair.key),
+        )
+        self.done = 0
+        self.unreadable = 0
+        self._trial = trial
+        self._timeout = timeout
+        self._shell = Shell(_OUTPUT_LIMIT, Event())
+        self._lock = Lock()
+        self._failures: list[Ended] = []
+        self._failures_in_a_row = 0
+
+    def run(self, jobs: int, tick: Callable[[], None]) -> None:
+        run_all(self._judge, self.pending, jobs, self._shell.stop, tick)
+        if self._failures:
+            raise self._failure()
+
+    def _judge(self, showing: Showing) -> None:
+        ended = self._ask(question(showing.pair.blind(), reworded=showing.round == "reworded"))
+        with self._lock:
+            # A command that failed gave no answer, readable or not, so the pair is asked again.
+            if ended.status or ended.limit:
+                self._failures.append(ended)
+                self._failures_in_a_row += 1
+                if self._failures_in_a_row >= _FAILURES_IN_A_ROW:
+                    raise self._failure()
+                return
+            reply = read_reply(ended.stdout.decode(errors="replace"))
+            entry = self._trial.entry(showing, reply.choice)
+            entry.reason = reply.reason
+            self._trial.record(_FILE, entry)
+            self._failures_in_a_row = 0
+            self.done += 1
+            self.unreadable += showing.pair.unblind(reply.choice) == "unreadable"
+
+    def _ask(self, text: str) -> Ended:
+        env = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("REVIEWER_") and name not in ("PWD", "OLDPWD")
+        }
+        command = self._trial.plan.judge.command
+        with TemporaryDirectory(ignore_cleanup_errors=True) as empty:
+            return self._shell.run(command, Path(empty), env, self._timeout, text.encode())
+
+    def _failure(self) -> ReviewerError:
+        last = self._failures[-1]
+        said = last.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        return ReviewerError(
+            f"The judge failed on {count(len(self._failures), 'pair')}. It {last.how}"
+            f"{f': {shorten(said, 200)}' if said else ''}. It runs in an empty folder, so its "
+            f"program must be on PATH. Mend it, and {self._trial.folder.command('judge')} resumes."
+        )

@@ -1,0 +1,195 @@
+"""A plan set beside its answers: the pairs to judge, and what has been said of them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from math import ceil
+from typing import NamedTuple
+
+from reviewer.errors import ReviewerError
+from reviewer.model.samples import Pin, Sample
+from reviewer.parity import ledger
+from reviewer.parity.blinding import Choice, Pair, Result, Stripper, digest, drawn
+from reviewer.parity.edits import read_edits
+from reviewer.parity.folder import Folder
+from reviewer.parity.ledger import Entry, Round
+from reviewer.parity.plan import Party
+from reviewer.parity.rubric import RUBRIC_HASH
+from reviewer.review.workspace import Workspace
+from reviewer.store import samples
+from reviewer.text import listing
+
+_FEWEST = 30
+"""A tenth or a fifth of a small set would say next to nothing about the judge."""
+_SHARES: dict[Round, int] = {"swapped": 5, "again": 5, "reworded": 5, "audit": 10}
+"""Each of these rounds takes one pair in so many."""
+
+
+class Showing(NamedTuple):
+    """One pair, as it is put to the judge or an auditor in one round."""
+
+    round: Round
+    candidate: str | None
+    pair: Pair
+
+
+class Trial:
+    def __init__(self, workspace: Workspace, folder: Folder) -> None:
+        self.workspace = workspace
+        self.folder = folder
+        self.plan = plan = folder.plan()
+        self.plan_hash = folder.plan_hash()
+        items = {item.id: item for item in folder.items()}
+        self.items = {name: items[name] for name in drawn(items, plan.set_hash)[: plan.size]}
+        self.answers = {party.name: self._answers(party) for party in plan.parties}
+        self._strip = Stripper(
+            name for each in plan.parties for name in (each.name, each.pin, each.model, each.family)
+        )
+        self.entries = ledger.read(folder.results)
+        self._said: dict[tuple[Round, str], Entry] = {}
+        for entry in self.entries:  # the first word stands, so nothing is gained by asking again
+            self._said.setdefault((entry.round, entry.pair), entry)
+
+    def pin(self, party: Party) -> Pin | None:
+        """None until the party's answers have been imported."""
+        pins = self.workspace.pins()
+        found = [pin for pin in pins if party.pin in (str(pin), pin.run)]
+        if len(found) > 1:
+            raise ReviewerError(
+                f"{party.name}'s pin could mean {listing(map(str, found))}. Name one in the plan."
+            )
+        return found[0] if found else None
+
+    def _answers(self, party: Party) -> dict[str, Sample]:
+        """Take each item's first sample, even a failed one: choosing would flatter."""
+        db, pin = self.workspace.db, self.pin(party)
+        return {
+            item: samples.load(db, pin, item, task.id)[0]
+            for item in self.items
+            if pin and (task := samples.find_task(db, pin, item))
+        }
+
+    @cached_property
+    def pairs(self) -> dict[str, dict[str, Pair]]:
+        """By candidate and item, for the items that both sides have answered."""
+        return {party.name: dict(self._pairs(party.name)) for party in self.plan.candidates}
+
+    def _pairs(self, candidate: str) -> Iterator[tuple[str, Pair]]:
+        ours = self.answers[candidate]
+        theirs = self.answers[self.plan.baseline.name] if self.plan.baseline else None
+        for place, item in enumerate(drawn(self.items, self.plan_hash, candidate, "order")):
+            if item in ours and (theirs is None or item in theirs):
+                other = None if theirs is None else theirs[item].output
+                prompt = self.items[item].prompt
+                yield item, self._pair(candidate, item, prompt, ours[item].output, other, place)
+
+    def _pair(
+        self, owner: str | None, item: str, prompt: str, ours: str, theirs: str | None, place: int
+    ) -> Pair:
+        return Pair(
+            item=item,
+            key=digest(owner, item, prompt, ours, theirs)[:20],
+            prompt=prompt,
+            ours=self._strip(ours, prompt),
+            theirs=None if theirs is None else self._strip(theirs, prompt),
+            # Alternating along a shuffled list leaves neither side first more often.
+            ours_first=theirs is None or place % 2 == 0,
+        )
+
+    def size_of(self, round: Round) -> int:
+        size = len(self.items)
+        if round == "swapped":
+            return ceil(size / _SHARES[round]) if self.plan.baseline else 0
+        return min(max(ceil(size / _SHARES.get(round, 1)), _FEWEST), size)
+
+    def showings(self, round: Round, candidate: str, *, beyond: bool = False) -> list[Showing]:
+        """Draw a round's pairs. With `beyond`, go on past its size to the end of the set."""
+        seed = "again" if round == "reworded" else round
+        items = drawn(self.items, self.plan_hash, candidate, seed)
+        chosen = items if beyond else items[: self.size_of(round)]
+        pairs = [pair for item in chosen if (pair := self.pairs[candidate].get(item))]
+        if round == "swapped":
+            pairs = [replace(pair, ours_first=not pair.ours_first) for pair in pairs]
+        return [Showing(round, candidate, pair) for pair in pairs]
+
+    @cached_property
+    def edits(self) -> list[tuple[str, Showing, Showing]]:
+        """For each edit: whether its meaning is kept, and its pair before and after."""
+        edits, found = read_edits(self.folder, self.plan.judge.edits), []
+        for place, line in enumerate(drawn(edits, self.plan_hash, "edits")):
+            edit = edits[line]
+            other = (edit.other or edit.answer) if self.plan.baseline else None
+            before, after = (
+                self._pair(None, line, edit.prompt, text, other, place)
+                for text in (edit.answer, edit.edited)
+            )
+            found.append(
+                (
+                    str(edit.meaning),
+                    Showing("original", None, before),
+                    Showing("edited", None, after),
+                )
+            )
+        return found
+
+    def said(self, showing: Showing) -> Entry | None:
+        return self._said.get((showing.round, showing.pair.key))
+
+    def result(self, showing: Showing) -> Result | None:
+        entry = self.said(showing)
+        return showing.pair.unblind(entry.choice) if entry else None
+
+    def results(self, round: Round, candidate: str) -> Mapping[str, Result]:
+        showings = self.showings(round, candidate, beyond=True)
+        return {each.pair.item: result for each in showings if (result := self.result(each))}
+
+    def entry(self, showing: Showing, choice: Choice | None) -> Entry:
+        return Entry(
+            plan=self.plan_hash,
+            rubric=RUBRIC_HASH,
+            round=showing.round,
+            candidate=showing.candidate,
+            item=showing.pair.item,
+            pair=showing.pair.key,
+            candidate_first=showing.pair.ours_first,
+            choice=choice,
+        )
+
+    def record(self, file: str, *entries: Entry) -> None:
+        ledger.append(self.folder.results / file, *entries)
+        self.entries += entries
+        for entry in entries:
+            self._said.setdefault((entry.round, entry.pair), entry)
+
+    def voids(self) -> list[str]:
+        reasons = self.folder.voids()
+        named = {entry.candidate for entry in self.entries if entry.candidate}
+        if strangers := sorted(named - set(self.pairs)):
+            reasons.append(f"The plan does not name {listing(strangers)}, which was judged.")
+        if any(entry.plan != self.plan_hash for entry in self.entries):
+            reasons.append("Pairs were judged under another plan.")
+        if any(entry.rubric != RUBRIC_HASH for entry in self.entries):
+            reasons.append("Pairs were judged under another version's rubric.")
+        if any(map(self._has_changed, self.entries)):
+            reasons.append("Answers have changed since they were judged.")
+        return reasons + list(self._other_models())
+
+    def _has_changed(self, entry: Entry) -> bool:
+        pair = self.pairs.get(entry.candidate or "", {}).get(entry.item)
+        return pair is not None and pair.key != entry.pair
+
+    def _other_models(self) -> Iterator[str]:
+        """Logs add a provider or a date to a model's name, so one need only hold the other."""
+        for party in self.plan.parties:
+            planned = party.model.casefold()
+            logged = {answer.setting.model or "" for answer in self.answers[party.name].values()}
+            for model in sorted(logged):
+                if planned not in model.casefold() and model.casefold() not in planned:
+                    yield f"{party.pin} holds answers by {model}, which the plan does not name."
+
+    def check_valid(self) -> None:
+        if reasons := self.voids():
+            raise ReviewerError(f"{' '.join(reasons)} {VOID_REMEDY}")
+
+
+VOID_REMEDY = "No verdict can stand until that is put right, or the work is begun in a new folder."

@@ -1,0 +1,90 @@
+"""The arithmetic of judging a judge, and of a win rate that allows for its faults."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import NormalDist, fmean
+from typing import NamedTuple
+
+from reviewer.parity.blinding import Result
+from reviewer.stats.intervals import Interval, wilson
+
+LEVEL = 0.05
+_SCORES: dict[Result, int] = {"win": 1, "tie": 0, "loss": -1}
+
+
+class Share(NamedTuple):
+    hits: int
+    of: int
+
+    @property
+    def rate(self) -> float | None:
+        return self.hits / self.of if self.of else None
+
+    @property
+    def interval(self) -> Interval | None:
+        return wilson(self.hits / self.of, self.of) if self.of else None
+
+    def __str__(self) -> str:
+        if not self.of:
+            return "not measured"
+        return f"{self.rate:.2f} {self.interval}, {self.hits:,} of {self.of:,}"
+
+
+def share(answers: Iterable[bool]) -> Share:
+    counts = Counter(answers)
+    return Share(counts[True], counts.total())
+
+
+def win_rate(results: Iterable[Result]) -> Share:
+    return share(result == "win" for result in results if result in ("win", "loss"))
+
+
+def readable(*rounds: Mapping[str, Result]) -> list[tuple[Result, ...]]:
+    """Line up the results of the items that have a readable one in every round."""
+    rows = (tuple(each.get(item, "unreadable") for each in rounds) for item in rounds[0])
+    return [row for row in rows if "unreadable" not in row]
+
+
+def settled(main: Mapping[str, Result], swapped: Mapping[str, Result]) -> dict[str, Result]:
+    """Count each pair once. One whose result turns with its order is a tie."""
+    return {
+        item: "tie" if _differ(result, swapped.get(item, result)) else result
+        for item, result in main.items()
+    }
+
+
+def _differ(one: Result, other: Result) -> bool:
+    return one != other and "unreadable" not in (one, other)
+
+
+def flips(main: Mapping[str, Result], swapped: Mapping[str, Result]) -> Share:
+    return share(one != other for one, other in readable(main, swapped))
+
+
+def variance_multiplier(rounds: Sequence[Mapping[str, Result]], bar: float) -> float | None:
+    """Return how much the judge adds to the variance of a win rate. The main round comes first.
+
+    A two-way analysis of variance splits the judge's inconstancy into noise on single pairs,
+    which averages out over a set, and a shift of a whole round, which no number of pairs reduces.
+    Both are set against the variance that Wilson's bound assumes at the bar.
+    """
+    rows = [[_SCORES[result] for result in row] for row in readable(*rounds)]
+    main = [result for (result,) in readable(rounds[0])]
+    if len(rows) < 2 or not (assumed := 4 * bar * (1 - bar) * win_rate(main).of / len(main)):
+        return None
+    means = [fmean(column) for column in zip(*rows, strict=True)]
+    grand, degrees = fmean(means), len(rounds) - 1
+    residuals = (
+        score - fmean(row) - mean + grand
+        for row in rows
+        for score, mean in zip(row, means, strict=True)
+    )
+    noise = sum(residual**2 for residual in residuals) / (degrees * (len(rows) - 1))
+    shift = max(sum((mean - grand) ** 2 for mean in means) / degrees - noise / len(rows), 0)
+    return round(1 + (noise + len(main) * shift) / assumed, 9)
+
+
+def widened(wins: Share, multiplier: float, candidates: int) -> Interval | None:
+    """Return Wilson's interval on fewer effective pairs, at Bonferroni's level."""
+    quantile = NormalDist().inv_cdf(1 - LEVEL / 2 / candidates)
+    return None if wins.rate is None else wilson(wins.rate, wins.of / multiplier, quantile)
