@@ -87,6 +87,9 @@ def test_compilers_and_plain_text(said):
         * 3,
         ["FAILED test_x.py::test_everything - AssertionError\n1 failed in 0.1s"] * 3,
         ["failed: ", "failed: ", "failed: name 'x' is not defined"],
+        ["Segmentation fault (core dumped)"] * 3,
+        ["make: *** [Makefile:4: test] Error 1"] * 3,
+        [f"Missing required section: {name}" for name in ("Summary", "Risks", "Budget")],
         ["KeyError: 'alone'"],
     ],
 )

@@ -154,6 +154,26 @@ def test_repeats_merge_alike_in_any_order(reviewer):
     assert [sample["sample"] for sample in results[0][0]] == [0, 1, 2]
 
 
+@pytest.mark.parametrize("order", list(itertools.permutations(["ab", "cd", "abcd"])))
+def test_shards_beside_their_whole_count_once(reviewer, order):
+    for tasks in order:
+        rows = [row for task in tasks for row in samples(task, "pf")]
+        reviewer("import", write_log(rows, f"{tasks}.jsonl"), "--run", "all")
+    assert reviewer.total() == (4, 4, 0)
+
+
+def test_reviews_find_their_file_among_namesakes(reviewer):
+    for name, last in (("a", "p"), ("b", "f")):
+        write_log(samples("t", f"ff{last}", run=None), f"logs/{name}/results.jsonl")
+    reviewer("import", "logs/b")
+    reviewer("decide", "t", "shared")
+    Path("runs.db").unlink()
+    reviewer("import", "logs")
+    (row,) = reviewer.json("decisions")
+    assert (reviewer.counts()[row["pin"]], row["stale"]) == ((0, 3, 0), False)
+    assert reviewer.total() == (1, 5, 0)
+
+
 def test_models_are_never_pooled_unasked(reviewer):
     rows = samples("a", "p", model="m1") + samples("a", "f", model="m2")
     message = reviewer.refused("import", write_log([row | {"arm": "raw"} for row in rows]))

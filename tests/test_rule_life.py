@@ -45,6 +45,8 @@ def edit(path, old, new):
         (True, "wider", "far wider", "edited"),
         (False, "## Parse wide", "## Widen first", "edited"),
         (False, RULE, "", "gone"),
+        (False, RULE, f"<!--\n{RULE}-->", "gone"),
+        (False, RULE, "## Parse wide\n", "gone"),
     ],
 )
 def test_states(reviewer, library, git, commits, moves, old, new, state):
@@ -56,6 +58,17 @@ def test_states(reviewer, library, git, commits, moves, old, new, state):
     result = reviewer.run("rule", "check")
     assert result.status == (state == "gone")
     assert (f"+{new}" in result.out.replace("Parse into a ", "")) == (state == "edited")
+
+
+def test_a_deleted_rule_is_not_taken_for_its_neighbour(reviewer, library, git, commits):
+    lines = [f"- Always parse {what} before the range check.\n" for what in ("ports", "dates")]
+    (library / "AGENTS.md").write_text("".join(lines))
+    git("add", ".")
+    git("commit", "-m", "Two rules")
+    reviewer("rule", "unlink", "port")
+    reviewer("rule", "link", "port", "rules/AGENTS.md:1")
+    (library / "AGENTS.md").write_text(lines[1])
+    assert rule(reviewer)["state"] == "gone"
 
 
 def test_a_range_of_lines_is_followed(reviewer, library, commits):

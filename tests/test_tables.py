@@ -125,12 +125,21 @@ def test_pass_at_and_scores_above_1(reviewer):
         ('task,passed,output\na,1,"x\nb,0,y\n', "log.csv:2: not valid CSV"),
         ("task,passed,passed\na,1,0\n", "two columns"),
         ("task,passed\na,1\nExported on Monday\n", "log.csv:3: 1 value under 2 headings"),
+        ("task,passed,total\na,3,5\n", "seems to count tests"),
+        ("task,result,expected\na,1,2\n", "no record has a verdict"),
         ("task,passed\n", "no samples"),
     ],
 )
 def test_what_is_unclear_is_refused(reviewer, content, wanted):
     Path("log.csv").write_text(content)
     assert wanted in reviewer.refused("import", "log.csv")
+
+
+def test_signs_of_a_missed_column_are_pointed_out(reviewer):
+    Path("arms.csv").write_text("task,variant,trial,success\na,base,0,0\na,rules,0,1\n")
+    assert "--map arm=KEY" in reviewer("import", "arms.csv").err
+    Path("runs.csv").write_text("task,run,passed\na,1,0\na,2,1\n")
+    assert "--map sample=run" in reviewer("import", "runs.csv").err
 
 
 def test_a_second_choice_for_a_text_is_named(reviewer):

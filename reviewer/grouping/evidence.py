@@ -59,7 +59,14 @@ class Evidence:
     def is_thin(self) -> bool:
         """Many mistakes could have given it: it names one check, and little else."""
         is_bare = len(self.tests) == 1 and not self.values and noise.is_vague(self.message)
-        return is_bare or bool(self.check and not self.is_crash)
+        is_catch_all = not (self.tests or self.source) and noise.is_catch_all(self.message)
+        return is_bare or is_catch_all or bool(self.check and not self.is_crash)
+
+    @property
+    def is_plain(self) -> bool:
+        """There is only a message, and it is no program's error."""
+        has_more = self.tests or self.check or self.source or self.calls or self.values or self.flaw
+        return not has_more and not runners.kind_of_error(self.message)
 
 
 def gather(failures: Sequence[Sample]) -> list[Evidence]:

@@ -19,6 +19,10 @@ _NOISE = [
 ]
 _PLACE = re.compile(r"[\w.<>/\\…-]*\.[A-Za-z]{1,8}(?::\d+(?::\d+)?|\(\d+,\d+\)):?|,? line \d+")
 _LITERAL = re.compile(r"(?<!\w)(?:'[^']*'|\"[^\"]*\"|‘[^’]*’|-?\d+(?:\.\d+)?)")
+_CATCH_ALL = re.compile(
+    r"(?i)^make\b.*Error \d|\bdiffers?$|segmentation fault|core dumped|timed? ?out|\bkilled\b"
+    r"|threshold|\bgrade\b|criteri|exit(ed)? (with )?(code|status)|non-zero|time limit"
+)
 _FIELD = re.compile(r"\b\w+(?<!Error)['\"]? ?[:=] ?['\"]?(?:…|[\d.]+)")
 """A labelled score or hash, which says no more than the verdict does."""
 _WORD = re.compile(r"[^\W\d]\w*")
@@ -50,6 +54,11 @@ def template(message: str) -> str:
 
 def words(message: str) -> set[str]:
     return set(_WORD.findall(message.casefold()))
+
+
+def is_catch_all(message: str) -> bool:
+    """Tell the messages that name how something ended, but that any mistake can lead to."""
+    return bool(_CATCH_ALL.search(message))
 
 
 def is_vague(message: str) -> bool:

@@ -103,4 +103,6 @@ def _hunch(groups: list[list[Evidence]], failures: int, widest: float) -> tuple[
         return Hunch.UNSURE, "many mistakes could fail this one check"
     if not groups[0][0].tests and len({e.values for e in groups[0] if e.values}) > 1:
         return Hunch.UNSURE, "the wrong results differ"
+    if groups[0][0].is_plain and len({evidence.message for evidence in groups[0]}) > 1:
+        return Hunch.UNSURE, "the messages differ in what may matter"
     return Hunch.SHARED, "the failures are alike"

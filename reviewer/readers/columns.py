@@ -11,7 +11,7 @@ from reviewer.model.logs import ImportOptions
 from reviewer.readers.files import NotALogError
 from reviewer.readers.messages import is_conversation
 from reviewer.readers.names import FIELDS, NESTED, TIERS, plain
-from reviewer.readers.values import MISSING, Record, Verdicts, as_id, as_text, dig
+from reviewer.readers.values import MISSING, Record, Verdicts, as_id, as_number, as_text, dig
 from reviewer.text import listing
 
 _TEXT_FIELDS = ("prompt", "output", "scorer_output", "expected", "error")
@@ -101,6 +101,12 @@ class Columns:
             return any(map(is_conversation, values))
         if field == "passed" and plain(key) == "status":  # "success" may only mean that it ran
             return any(str(value).strip().lower().startswith("pass") for value in values)
+        if (
+            field == "passed"
+            and plain(key) in ("result", "outcome")
+            and could_be("expected", self._values)
+        ):
+            return self._is_verdict(key)  # beside an expected value, a number is the answer
         if field in ("sample", "task", "model") and key != field:
             return not any(isinstance(value, dict | list) for value in values)
         return True
@@ -115,6 +121,8 @@ class Columns:
         if field == "scorer_output" and plain(found[0]) == "stderr":
             both = [key for key in self._values if plain(key) == "stdout"] + found[:1]
             found = ["+".join(both), *found[1:]]
+        if field == "passed" and {"total", "failed"} & set(map(plain, self._values)):
+            self._check_is_no_count(found[0])
         earlier = self.chosen.setdefault(field, found[0])
         self._rivals[field] = [
             key for key in found if not set(key.split("+")) & set(earlier.split("+"))
@@ -125,6 +133,13 @@ class Columns:
             what = "the verdict" if field == "passed" else "the task"
             raise ReviewerError(
                 f"{self._where}: {what} could be {' or '.join(keys)}. Say which: {flags}"
+            )
+
+    def _check_is_no_count(self, key: str) -> None:
+        if any((as_number(value) or 0) > 1 for value in self._values[key]):
+            raise ReviewerError(
+                f"{self._where}: {key!r} seems to count tests, not to judge a sample. Name the "
+                f"verdict with --map passed=KEY, and add --pass-at N if {key!r} is it after all."
             )
 
     def pick(self, record: Record) -> tuple[Record, Record]:
@@ -172,6 +187,11 @@ class Columns:
                 raise NotALogError(self._where, f"no record has {what}", remedy)
 
     def notes(self) -> list[str]:
+        runs = {str(value).strip() for value in self._values.get(self.chosen.get("run", ""), ())}
+        hint = "Each number under `run` became a run. If they are repeats, give --map sample=run."
+        return self._choices() + [hint] * (len(runs) > 1 and all(map(str.isdecimal, runs)))
+
+    def _choices(self) -> list[str]:
         guessed = [
             f"{f}={key}" for f, key in self.chosen.items() if key != f and f not in self._mapping
         ]

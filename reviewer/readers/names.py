@@ -30,8 +30,8 @@ _USUAL = {
     "temperature": ("response.temperature",),
     "prompt": ("input question instruction", "responses_create_params.input"),
     "output": (
-        "completion model_output generation generated_code code solution prediction model_patch",
-        "response model_response patch files",
+        "completion model_output generation generated_code code prediction model_patch",
+        "response model_response solution patch files",
         "answer",
     ),
     "transcript": ("messages trajectory traj conversation",),

@@ -51,6 +51,8 @@ class Pair:
 
     def __str__(self) -> str:
         kappa = "undefined" if self.kappa is None else f"{self.kappa:.2f} {self.kappa_interval}"
+        if self.kappa_interval and self.kappa_interval.low == self.kappa_interval.high:
+            kappa = f"{self.kappa:.2f}, with too little variety for an interval"
         alike = (
             f"; groupings {self.grouping:.2f} alike over {count(len(self.disputes), 'pair')}"
             if self.disputes

@@ -47,13 +47,15 @@ def _contrasts(
     if changed := sum(None not in pair and pair[0] != pair[1] for pair in prompts):
         is_one_suite = bool(base.recorded("suite_hash")) and bool(other.recorded("suite_hash"))
         yield Difference("prompts", "", f"differ in {count(changed, 'task')}", not is_one_suite)
-    # An arm without a library must be started in another way than one with it.
-    both_load = bool(base.recorded("library_commit")) == bool(other.recorded("library_commit"))
+    # The commands may differ where only one arm has a library, and its command loads it.
+    loads = {"REVIEWER_LIBRARY" in arm.constants.get("command", "") for arm in (base, other)}
+    have = {bool(arm.recorded("library_commit")) for arm in (base, other)}
+    is_excused = len(loads) == len(have) == 2
     for key in sorted(base.constants.keys() & other.constants.keys() - set(_BOOKKEEPING)):
         if key.startswith("work."):  # what the agent made is a result, not a condition
             continue
         yield Difference(
-            key, base.constants[key], other.constants[key], key == "command" and both_load
+            key, base.constants[key], other.constants[key], key == "command" and not is_excused
         )
 
 

@@ -95,7 +95,9 @@ class Figures:
 
 def blind_spot(detectable: float) -> str:
     least = min(detectable, 1)
-    return f"Too small to see a change below {least:.3f}, so no result does not mean no difference."
+    return (
+        f"The suite is too small to see a change below {least:.3f}, so no result is not no change."
+    )
 
 
 def rate(value: float | None) -> str:

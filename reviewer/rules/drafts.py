@@ -99,7 +99,7 @@ def draft(target: Path, miss: Miss) -> Draft:
 
 
 def _body(miss: Miss) -> str:
-    advice = miss.description or "Say what to do instead, in a sentence or two."
+    advice = miss.description or f"Avoid this mistake: {miss.cause}."
     return f"{advice}\n\nSeen in {miss.incident}.\n\n{miss.evidence}".rstrip()
 
 

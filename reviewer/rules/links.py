@@ -81,20 +81,30 @@ def follow(repository: Repository, rule: Rule) -> Whereabouts:
     for path, text in files.items():
         if passage := _unchanged(rule, path, text):
             return Whereabouts(LinkState.MOVED if rule.commit else LinkState.UNCOMMITTED, passage)
-    passage = _most_alike(
-        rule, [p for path, text in files.items() for p in _like(rule, path, text)]
-    )
+    candidates = [each for path, text in files.items() for each in _like(rule, path, text)]
+    passage = _most_alike(repository, rule, candidates)
     return Whereabouts(LinkState.EDITED if passage else LinkState.GONE, passage)
 
 
-def _most_alike(rule: Rule, candidates: list[Passage]) -> Passage | None:
+def _most_alike(repository: Repository, rule: Rule, candidates: list[Passage]) -> Passage | None:
+    """What already stood beside the rule when it was linked is a neighbour, however alike."""
+
     def likeness(passage: Passage) -> float:
         if rule.heading and passage.heading == rule.heading:
-            return 1.0
+            return float(_has_body(passage))
         return Indel.normalized_similarity(rule.text.split()[:3000], passage.text.split()[:3000])
 
-    best = max(candidates, key=likeness, default=None)
-    return best if best and likeness(best) >= _ALIKE_ENOUGH else None
+    def is_neighbour(passage: Passage) -> bool:
+        is_retitled = passage.heading and passage.heading != rule.heading
+        mark = passage.text.partition("\n")[0] if is_retitled else passage.text
+        return bool(rule.commit and repository.held_at(rule.commit, mark))
+
+    best = sorted(candidates, key=likeness, reverse=True)[:3]
+    return next((p for p in best if likeness(p) >= _ALIKE_ENOUGH and not is_neighbour(p)), None)
+
+
+def _has_body(passage: Passage) -> bool:
+    return not passage.heading or "\n" in passage.text
 
 
 def _like(rule: Rule, path: str, content: str) -> list[Passage]:
@@ -124,4 +134,7 @@ def _unchanged(rule: Rule, path: str, content: str) -> Passage | None:
 
 def _in_its_place(rule: Rule, content: str) -> Passage | None:
     kinds = [] if rule.lines else _like(rule, rule.path, content)
-    return next((passage for passage in kinds if passage.heading == rule.heading), None)
+    return next(
+        (passage for passage in kinds if passage.heading == rule.heading and _has_body(passage)),
+        None,
+    )

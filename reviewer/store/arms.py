@@ -39,6 +39,27 @@ def drop_if_empty(db: Database, arm_id: int) -> bool:
     return is_empty
 
 
+def rename_run(db: Database, run: str, name: str) -> list[tuple[int, str]]:
+    """Return its arms. The reviews of the old name do not go with it."""
+    arms = "SELECT id FROM arms WHERE run = ?"
+    for table in (
+        "verdicts",
+        "task_labels",
+        "deciders",
+        "flags",
+        "suggestions",
+        "suggested_groups",
+    ):
+        tasks = f"SELECT id FROM tasks WHERE arm_id IN ({arms})"
+        db.execute(f"DELETE FROM {table} WHERE task_id IN ({tasks})", [run])
+    db.execute(
+        f"UPDATE sources SET flags = replace(flags, ?, ?) WHERE arm_id IN ({arms})",
+        [json.dumps(run), json.dumps(name), run],
+    )
+    db.execute("UPDATE arms SET run = ? WHERE run = ?", [name, run])
+    return db.execute("SELECT id, arm FROM arms WHERE run = ?", [name]).fetchall()
+
+
 def pins(db: Database) -> list[Pin]:
     found = map(Pin._make, db.execute("SELECT run, arm FROM arms"))
     return sorted(found, key=lambda pin: (natural_key(pin.run), natural_key(pin.arm), pin))

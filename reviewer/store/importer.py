@@ -13,6 +13,8 @@ from reviewer.store.sources import Origin, StoredSource
 from reviewer.store.staging import Staging
 from reviewer.text import count, listing
 
+_IF_REPEATS = "If they are true repeats, give them other sample numbers."
+
 
 class Importer:
     """Use within one transaction, and call `finish` at the end."""
@@ -31,13 +33,15 @@ class Importer:
     def add(self, log: Log) -> None:
         if log.sha256 in self._hashes:
             if (twin := self._hashes[log.sha256]) != str(log):
-                self._note(f"Passed over {log}: its samples are those of {twin}.")
+                self._note(f"Passed over {log}: its samples are those of {twin}. {_IF_REPEATS}")
             return
         self._hashes[log.sha256] = str(log)
         staging = Staging(self._db, log, self._options)
         origin = Origin(self._db, log, staging)
         run, note = log.run, None
         if log.run_is_derived and not self._options.run:
+            if names := origin.usurper():
+                self._rename_run(*names)
             run, note = origin.run_name(is_replacing=self._options.replace)
         self._note(*log.notes, note)
         pins = {p: Pin(run, p.arm) if p.run == log.run else p for p in staging.tallies}
@@ -77,6 +81,7 @@ class Importer:
         flags = (replace(options, run=pin.run) if is_made_up else options).flags()
         supersedes = known is not None and log.version > known.version
         merge = Merge(
+            overlapping=origin.overlapping(staged, arm_id),
             source=known.id if known else origin.save(None, arm_id, flags, tally.total),
             replaces=options.replace or supersedes,
             is_apart=bool(options.run or log.lineage) and not (options.replace and not known),
@@ -92,15 +97,22 @@ class Importer:
         is_changed = bool(merge.added or merge.removed)
         if is_changed or supersedes:
             origin.save(merge.source, arm_id, flags, tally.total)
-        if is_changed or merge.source not in self._read:
+        if is_changed or (known and merge.source not in self._read):
             self._read[merge.source] = (pin, tally)
+        if merge.has_repeated_slots:
+            self._note(
+                f"In {log}, a task has several samples with one number. If they are of different "
+                "arms, name the column with --map arm=KEY, and add --replace."
+            )
         if known and supersedes:
             self._note(f"{log} supersedes {known.name}, an earlier version of it.")
         elif known and not is_changed and not is_same_file:
-            self._note(f"Passed over {log}: its samples are those of {known.name}.")
+            self._note(f"Passed over {log}: its samples are those of {known.name}. {_IF_REPEATS}")
         elif merge.missing:
             lost = count(merge.missing, "sample")
             self._note(f"{pin} keeps {lost} that {log} no longer has; --replace removes them.")
+        elif not known and not is_changed:
+            self._note(f"Passed over {log}: other logs of run {pin.run} hold all its samples.")
         elif not known and len(sources.of_arm(self._db, arm_id)) > 1:
             self._note(f"Merged {log} with other logs of run {pin.run}.")
 
@@ -132,6 +144,15 @@ class Importer:
             writer.change(task, partial(merge.task, incoming=[]))
         writer.flush()
         self._count(merge, arm_id, pin)
+
+    def _rename_run(self, run: str, name: str) -> None:
+        self._note(f"Run {run} is now {name}: the reviews of that name are of another file.")
+        for arm_id, arm in arms.rename_run(self._db, run, name):
+            self._changed_arms[arm_id] = Pin(name, arm)
+        self._read = {
+            source: (pin._replace(run=name) if pin.run == run else pin, tally)
+            for source, (pin, tally) in self._read.items()
+        }
 
     def _settle_other_arm(self, log: Log, pin: Pin, source: StoredSource) -> None:
         """Deal with what the same file gave when it was read with other flags."""

@@ -24,17 +24,26 @@ class Merge:
     """Other sources hold other repeats, even where their samples have the same numbers."""
     protected: Container[int]
     """The sources of this same import, which do not replace each other."""
+    overlapping: Container[int] = ()
+    """Sources that hold some of the same samples, as a shard and its whole do."""
     added: int = 0
     removed: int = 0
+    has_repeated_slots: bool = False
     missing: int = 0
     """Stored samples of this source that the log no longer has, and that were kept."""
 
     def task(self, stored: list[Row], incoming: list[Row]) -> list[Row]:
+        numbers = [row.content.slot for row in incoming if row.content.slot]
+        self.has_repeated_slots |= len(set(numbers)) < len(numbers)
         if not stored:
             self.added += len(incoming)
             return incoming
         # A start time makes equal rows the same sample, whichever file they come from.
-        rivals = [row for row in stored if self._is_rival(row) or row.content.started_at]
+        rivals = [
+            row
+            for row in stored
+            if self._is_rival(row) or row.content.started_at or row.source in self.overlapping
+        ]
         twins, new = _pair_off(rivals, incoming)
         slots = {row.content.slot: row for row in new}
         gone = set()

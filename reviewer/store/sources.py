@@ -5,11 +5,12 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
+from reviewer.model.events import SourceRecorded
 from reviewer.model.logs import Log
 from reviewer.model.samples import Pin
-from reviewer.store import arms
+from reviewer.store import arms, events
 from reviewer.store.database import Database
-from reviewer.store.staging import Staging
+from reviewer.store.staging import Shared, Staging
 from reviewer.text import storable
 
 
@@ -39,6 +40,7 @@ class Origin:
 
     def __init__(self, db: Database, log: Log, staging: Staging) -> None:
         self._db, self._log, self._staging = db, log, staging
+        self._counts: dict[tuple[Pin, int], dict[int, Shared]] = {}
         home = db.path.resolve().parent
         self.path = storable(os.path.relpath(log.path.resolve(), home)) if log.path else None
 
@@ -50,14 +52,40 @@ class Origin:
         signs: list[Callable[[StoredSource], object]] = [
             lambda source: source.sha256 == log.sha256,
             lambda source: self.path and source.path == self.path,
-            lambda source: self._shared(staged, source) == min(size, source.samples) > 0,
+            lambda source: self._shared(staged, source).in_place == min(size, source.samples) > 0,
         ]
         if log.lineage:
             signs = [lambda source: source.lineage == log.lineage]
         return next((source for is_same in signs for source in sources if is_same(source)), None)
 
-    def _shared(self, staged: Pin, source: StoredSource) -> int:
-        return self._staging.rows_shared_with(staged, source.arm_id, source.id)
+    def _shared(self, staged: Pin, source: StoredSource) -> Shared:
+        if (arm := (staged, source.arm_id)) not in self._counts:
+            self._counts[arm] = self._staging.rows_shared(*arm)
+        return self._counts[arm].get(source.id, Shared())
+
+    def overlapping(self, staged: Pin, arm_id: int) -> set[int]:
+        """Return the sources that this log is a part of, or that are parts of it."""
+        size = self._staging.tallies[staged].total
+        sources = [] if self._log.lineage else of_arm(self._db, arm_id)
+        unequal = (source for source in sources if source.samples != size)
+        return {s.id for s in unequal if self._shared(staged, s).anywhere >= min(size, s.samples)}
+
+    def _reviewed_as(self) -> list[str]:
+        """Return the runs as which session files say that this very file was reviewed."""
+        recorded = (e for e in events.of_type(self._db, "source") if isinstance(e, SourceRecorded))
+        return [event.run for event in recorded if event.sha256 == self._log.sha256]
+
+    def usurper(self) -> tuple[str, str] | None:
+        """Find another file that took the name under which this one was reviewed elsewhere.
+
+        Return that name, and the one that the other file should have had.
+        """
+        run = self._log.run
+        pins = [pin for pin in self._staging.tallies if pin.run == run]
+        if run not in self._reviewed_as() or any(self.known_source(pin, pin) for pin in pins):
+            return None
+        others = arms.sources(self._db, run)
+        return (run, f"{run}-{others[0].sha256[:4]}") if others else None
 
     def earlier_imports(self) -> list[tuple[Pin, StoredSource]]:
         """Return wherever this very file went before, the latest first."""
@@ -77,11 +105,15 @@ class Origin:
         pins = [pin for pin in self._staging.tallies if pin.run == log.run]
         if not pins or any(self.known_source(pin, pin) for pin in pins):
             return log.run, None
+        if twin := next(
+            (run for run in self._reviewed_as() if run.startswith(f"{log.run}-")), None
+        ):
+            return twin, None
         stem = log.run.rpartition("-")[0]
         earlier = [each for each in self.earlier_imports() if each[0].run.startswith(f"{stem}-")]
         for pin, source in earlier:
             staged = Pin(log.run, pin.arm)
-            is_edit = staged in pins and self._shared(staged, source) > source.samples / 2
+            is_edit = staged in pins and self._shared(staged, source).in_place > source.samples / 2
             if is_replacing or is_edit or pin.run.startswith(log.run):
                 return pin.run, None
         if earlier:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from hashlib import sha256
 from itertools import groupby
 from operator import itemgetter
+from typing import NamedTuple
 
 from reviewer.errors import ReviewerError
 from reviewer.model.logs import ImportOptions, Log
@@ -20,6 +21,13 @@ _BATCH_ROWS = 2_000
 _BATCH_BYTES = 4_000_000
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _COLUMNS = ("part", "task", "position", "line", *Content._fields)
+
+
+class Shared(NamedTuple):
+    in_place: int = 0
+    """At the very same positions."""
+    anywhere: int = 0
+    """Counting only those with an output, since bare verdicts often match by chance."""
 
 
 @dataclass(slots=True)
@@ -116,16 +124,17 @@ class Staging:
         )
         return line
 
-    def rows_shared_with(self, pin: Pin, arm_id: int, source: int) -> int:
-        """Count the samples that a stored source has too, at the very same positions."""
+    def rows_shared(self, pin: Pin, arm_id: int) -> dict[int, Shared]:
+        """Count, for each stored source, the samples that this log has too."""
         equal = " AND ".join(f"i.{column} IS s.{column}" for column in Content._fields)
-        shared: int = self._db.value(
-            "SELECT count(*) FROM tasks t CROSS JOIN samples s CROSS JOIN incoming i "
-            "WHERE t.arm_id = ? AND s.task_id = t.id AND s.source_id = ? "
-            f"AND i.part = ? AND i.task = t.task AND i.position = s.position AND {equal}",
-            [arm_id, source, self._parts[pin]],
+        rows = self._db.execute(
+            "SELECT source_id, sum(i.position = s.position), count(DISTINCT CASE WHEN "
+            "coalesce(i.output, i.transcript) NOT NULL THEN i.position END) "
+            "FROM tasks t CROSS JOIN samples s CROSS JOIN incoming i WHERE t.arm_id = ? "
+            f"AND s.task_id = t.id AND i.part = ? AND i.task = t.task AND {equal} GROUP BY 1",
+            [arm_id, self._parts[pin]],
         )
-        return shared
+        return {source: Shared(*counts) for source, *counts in rows}
 
     def tasks_left_out(self, pin: Pin, arm_id: int) -> list[str]:
         return self._db.column(
