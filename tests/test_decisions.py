@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from support import samples, suite, write_log
 
+from reviewer.model.logs import import_command
+
 
 @pytest.fixture(autouse=True)
 def imported(reviewer):
@@ -141,6 +143,13 @@ def test_the_sessions_restore_the_database(reviewer):
     reviewer("import", "own.jsonl", "--arm", "x")
     assert reviewer.json("decisions") == before
     assert str(Path.cwd()) not in "".join(session_lines())
+
+
+def test_a_forged_flag_is_not_offered_for_pasting():
+    assert (
+        import_command("-x", ["--db", "/etc/x", "--arm", "a b"])
+        == "reviewer import ./-x --arm 'a b'"
+    )
 
 
 def test_the_database_restores_the_sessions(reviewer):

@@ -14,7 +14,7 @@ nasty = st.text(st.sampled_from("\x1b[]52;c\x07\x9b\x00\r\n\t\u202e\ud800\\m1 aæ
 lines = st.lists(st.sampled_from(["a = 1", "a = 2", "  a = 1", "b", "", "return a"]), max_size=12)
 
 
-@given(nasty)
+@given(nasty | st.text(st.characters(categories=["Cc", "Cs", "Zl", "Zp", "L", "P"])))
 def test_nothing_that_a_terminal_obeys_survives(text):
     for cleaned, allowed in ((safe(text), "\n\t"), (one_line(text), "")):
         assert [c for c in cleaned if unicodedata.category(c)[0] == "C" and c not in allowed] == []

@@ -1,11 +1,17 @@
 """A log on its way in, and what came of importing it."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from reviewer.model.samples import Attempt, Pin, Tally, sum_tallies
+
+_RECORDED = (
+    *("--run", "--arm", "--each", "--map", "--format"),
+    *("--table", "--query", "--scorer", "--encoding", "--pass-at"),
+)
 
 
 @dataclass(kw_only=True)
@@ -62,6 +68,13 @@ class ImportOptions:
             ("--pass-at", self.pass_at),
         ]
         return [word for flag, value in given if value is not None for word in (flag, str(value))]
+
+
+def import_command(name: str, flags: Sequence[str]) -> str:
+    """Spell the command for a colleague's log, without any flag that we never record."""
+    pairs = (pair for pair in zip(flags[::2], flags[1::2], strict=False) if pair[0] in _RECORDED)
+    path = f"./{name}" if name.startswith("-") else name
+    return shlex.join(["reviewer", "import", path, *(word for pair in pairs for word in pair)])
 
 
 class Source(NamedTuple):

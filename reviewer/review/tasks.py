@@ -141,9 +141,12 @@ class OpenTask:
 
     def record(self, draft: E) -> E:
         event = self.workspace.journal.record(draft)
-        # A name just given is offered in the next task only if this one's evidence is stored.
-        suggesting.keep(self.workspace.db, self._stored, self.suggestion)
-        self.reload()
+        try:
+            # A name just given is offered in the next task only if this one's evidence is stored.
+            suggesting.keep(self.workspace.db, self._stored, self.suggestion)
+            self.reload()
+        except ReviewerError as error:
+            raise ReviewerError(f"The action is recorded, but then: {error}") from error
         return event
 
     def label(self, chosen: list[Sample], cause: str | None) -> Labelled:

@@ -2,7 +2,6 @@
 
 import getpass
 import os
-import shlex
 import subprocess
 from contextlib import suppress
 from functools import cached_property
@@ -11,6 +10,7 @@ from typing import Any, Self
 
 from reviewer.errors import ReviewerError
 from reviewer.model.events import SourceRecorded
+from reviewer.model.logs import import_command
 from reviewer.model.samples import Pin
 from reviewer.model.summaries import ArmSummary, QueueView
 from reviewer.store import arms, events, sessions, verdicts
@@ -103,7 +103,7 @@ class Workspace:
         latest = {(s.run, s.name): s for s in self.journal.recorded_sources() if s.run in runs}
         return [
             f"Reviews of run {s.run} are waiting for its log (SHA-256 {s.sha256[:12]}): "
-            + shlex.join(["reviewer", "import", s.name, *s.flags])
+            + import_command(s.name, s.flags)
             for s in latest.values()
         ]
 
@@ -129,7 +129,7 @@ def _no_database(path: Path) -> str:
         f"There is no database at {path}. Start with `reviewer import LOG` or `reviewer demo`."
     )
     sources = {
-        shlex.join(["reviewer", "import", event.name, *event.flags]): None
+        import_command(event.name, event.flags): None
         for file in sessions.files(path.parent / "sessions")
         for event, _ in sessions.read(file).events
         if isinstance(event, SourceRecorded)

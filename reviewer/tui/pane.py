@@ -45,6 +45,9 @@ class Pane:
         self._search = search
         longest = max(len(document.lines) for document in documents)
         self._digits = max(len(str(longest)), 2) if numbered else 0
+        self._pointed_lines = [
+            d.place.line if d.place else -1 for d in (documents[0], documents[-1])
+        ]
         self._top = (0, 0)
         self._stop: int | None = None
         self._width = self._height = 0
@@ -93,7 +96,8 @@ class Pane:
                 yield document, index
 
     def _is_pointed(self, row: Row, side: int | None = None) -> bool:
-        return any(d.place and d.place.line == index for d, index in self._lines_of(row, side))
+        left, right = self._pointed_lines
+        return (side != RIGHT and row.left == left) or (side != LEFT and row.right == right)
 
     def _matches(self, row: Row, side: int | None = None) -> bool:
         search = self._search
