@@ -30,7 +30,7 @@ def set_up(folder: Path) -> Path:
             raise ReviewerError(f"{folder} is not empty. Give the demo a new folder.")
         shutil.copyfile(_DATA / "samples.jsonl", log)
         (folder / "sessions").mkdir()
-        for session in (_DATA / "sessions").glob("*.jsonl"):
+        for session in (_DATA / "sessions").glob("demo-*.jsonl"):
             shutil.copyfile(session, folder / "sessions" / session.name)
     except OSError as error:
         raise ReviewerError(f"Cannot write to {folder}: {error.strerror}. Name another.") from error
