@@ -122,7 +122,7 @@ def _judge_by_pairs(assessment: Assessment) -> None:
             f"; at these rates, {count(more, 'more sample')} of each task in each arm would "
             "settle it"
             if more
-            else "; at these rates more samples would not settle it, as it neither fixes nor fails"
+            else "; at these rates more samples would not settle it, since it falls short of keep"
         )
     if deciding.is_selected:
         assessment.reason += "; the miss was found in that baseline, so measure both arms afresh"

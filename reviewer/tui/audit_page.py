@@ -28,6 +28,7 @@ def audit(
 
 class AuditPage(Page, Scrolling):
     title = "Auditing a judge"
+    offers_undo = False
 
     def __init__(
         self, shell: Shell, pending: list[BlindPair], record: Record, done: int, wanted: int

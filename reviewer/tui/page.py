@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 class Page:
     title = ""
+    offers_undo = True
     takes_typing = False
     """Letters are text here, so the keys that work everywhere else do not."""
 

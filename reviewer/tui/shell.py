@@ -164,7 +164,7 @@ class Shell:
     def reload(self) -> None:
         self.page.reload()
 
-    @key("u", "Undo your last action", "undo", rank=3)
+    @key("u", "Undo your last action", "undo", rank=3, when=lambda shell: shell.page.offers_undo)
     def undo(self) -> None:
         self._show_change("Undid", history.undo(self.workspace))
 
