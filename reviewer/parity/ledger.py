@@ -9,6 +9,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
 
+from reviewer.disk import sync_new_file
 from reviewer.errors import ReviewerError
 from reviewer.parity.blinding import Choice
 from reviewer.parity.folder import explaining
@@ -46,16 +47,7 @@ def append(path: Path, *entries: Entry) -> None:
             file.flush()
             os.fsync(file.fileno())
         if not size:
-            _sync(path.parent)
-            _sync(path.parent.parent)
-
-
-def _sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+            sync_new_file(path)
 
 
 def read(folder: Path) -> list[Entry]:

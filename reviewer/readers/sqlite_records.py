@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 from typing import Any
 
+from reviewer.disk import SQLITE_HEADER
 from reviewer.errors import ReviewerError
 from reviewer.model.logs import ImportOptions
 from reviewer.readers import columns, limits
@@ -20,7 +21,7 @@ _READING = (
 
 
 def is_database(candidate: Candidate) -> bool:
-    return candidate.head.startswith(b"SQLite format 3\0")
+    return candidate.head.startswith(SQLITE_HEADER)
 
 
 def records(candidate: Candidate, options: ImportOptions) -> Records:

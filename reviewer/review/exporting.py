@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from reviewer.disk import SQLITE_HEADER
 from reviewer.errors import ReviewerError
 from reviewer.model.reviews import Status
 from reviewer.model.samples import Outcome, Pin, Sample, Setting, Tally
@@ -134,7 +135,7 @@ def is_database(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(16) == b"SQLite format 3\0"
+        return file.read(len(SQLITE_HEADER)) == SQLITE_HEADER
 
 
 def check_target(workspace: Workspace, path: Path) -> None:

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from reviewer.disk import SQLITE_HEADER
 from reviewer.errors import ReviewerError
 
 APPLICATION_ID = 0x52565752  # "RVWR"
@@ -46,7 +47,7 @@ class Database:
             return False
         with path.open("rb") as file:
             header = file.read(72)
-        return header.startswith(b"SQLite format 3\0") and header[68:] == APPLICATION_ID.to_bytes(4)
+        return header.startswith(SQLITE_HEADER) and header[68:] == APPLICATION_ID.to_bytes(4)
 
     def _check_format(self, create: bool) -> None:
         is_blank = not self.value("SELECT count(*) FROM sqlite_master")

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
+from reviewer.disk import sync_new_file
 from reviewer.errors import ReviewerError
 from reviewer.model.events import EVENT_FORMAT, Event
 from reviewer.store.events import parser
@@ -63,8 +64,7 @@ class SessionWriter:
                     path.unlink()
                 raise
         if not self._size:
-            _sync_folder(self._folder)
-            _sync_folder(self._folder.parent)
+            sync_new_file(path)
 
     def _new_name(self) -> str:
         who = re.sub(r"[^a-z0-9]+", "-", self._reviewer.lower())[:30].strip("-") or "reviewer"
@@ -73,14 +73,6 @@ class SessionWriter:
 
 def _size_of(path: Path) -> int:
     return int(stamp(path).partition(":")[0] or -1)
-
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def stamp(path: Path) -> str:
