@@ -140,7 +140,10 @@ def test_each_fault_fails_alone(reviewer, release, library, name):
 @pytest.mark.parametrize(
     ("text", "wanted"),
     [
-        ("", "clauses"),
+        ("", "clauses: it is required"),
+        ("[clauses.a]\nat_least = 1", "clauses.a: it needs the key 'check'"),
+        ('[clauses.a]\ncheck = "TASKS"', "'check' must be one of 'tasks', "),
+        ('[clauses.a]\ncheck = "tasks"\nat_least = "9"', "a whole number, without quotes"),
         ("[clauses.a\n", "line 1"),
         ('[clauses.a]\ncheck = "accuracy"\nat_least = 99', "less than or equal to 1"),
         ('[clauses.a]\ncheck = "no-failure"\nslise = "x"', "slise"),

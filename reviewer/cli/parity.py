@@ -11,6 +11,7 @@ from reviewer.cli import options as shared
 from reviewer.cli import parity_setup
 from reviewer.cli.options import Place
 from reviewer.cli.output import print_json, print_table, say, tell
+from reviewer.cli.parity_setup import folder_argument
 from reviewer.errors import ReviewerError
 from reviewer.parity import signing
 from reviewer.parity import status as progress
@@ -29,12 +30,6 @@ from reviewer.text import count, listing
 
 _INTERRUPTED = 130
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_folder = click.argument(
-    "folder",
-    metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
-    callback=lambda _context, _argument, path: Folder(path),
-)
 _candidate = click.option("--candidate", metavar="NAME", help="Only this candidate.")
 
 
@@ -47,7 +42,7 @@ def parity() -> None:
 
 
 @parity.command("judge")
-@_folder
+@folder_argument
 @click.option(
     "--jobs", type=click.IntRange(1, 256), default=1, metavar="N", help="How many pairs at a time."
 )
@@ -84,7 +79,7 @@ def judge(workspace: Workspace, folder: Folder, jobs: int, timeout: int, once: b
 
 
 @parity.command("audit")
-@_folder
+@folder_argument
 @click.option(
     "--record",
     type=click.File("rb"),
@@ -128,7 +123,7 @@ def _ready(workspace: Workspace, folder: Folder) -> Trial:
 
 
 @parity.command("status")
-@_folder
+@folder_argument
 @shared.as_json
 @shared.with_place
 def status(place: Place, folder: Folder, as_json: bool) -> None:
@@ -146,7 +141,7 @@ def status(place: Place, folder: Folder, as_json: bool) -> None:
 
 
 @parity.command("report")
-@_folder
+@folder_argument
 @_candidate
 @click.option("--sign", "key", type=_FILE, metavar="KEY", help="Sign with this SSH key.")
 @shared.as_json
@@ -174,7 +169,7 @@ def report(
 
 
 @parity.command("verify")
-@_folder
+@folder_argument
 @_candidate
 @click.option(
     "--signers", type=_FILE, metavar="FILE", help="Require a key from this allowed-signers file."

@@ -14,7 +14,7 @@ from reviewer.text import count, listing
 if TYPE_CHECKING:
     from reviewer.parity.freezing import Frozen
 
-_folder = click.argument(
+folder_argument = click.argument(
     "folder",
     metavar="DIR",
     type=click.Path(file_okay=False, path_type=Path),
@@ -45,7 +45,7 @@ def _mapping(context: object, option: click.Parameter, given: tuple[str, ...]) -
 
 
 @click.command()
-@_folder
+@folder_argument
 @_requests
 @click.option(
     "--size", type=click.IntRange(min=1), default=1000, show_default=True, help="The most items."
@@ -82,7 +82,7 @@ def freeze(folder: Folder, requests: Path, corpus: tuple[Path, ...], **options: 
 
 
 @click.command()
-@_folder
+@folder_argument
 @_requests
 @_corpus
 def refresh(folder: Folder, requests: Path, corpus: tuple[Path, ...]) -> None:
@@ -112,7 +112,7 @@ def _show(frozen: "Frozen") -> None:
 
 
 @click.command()
-@_folder
+@folder_argument
 def plan(folder: Folder) -> None:
     """Draft DIR/plan.toml or, once it is filled in, check and lock it."""
     if not folder.plan_file.exists() and not folder.lock_file.exists():

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from reviewer.errors import ReviewerError
+from reviewer.harness.tables import Table
 from reviewer.model.rules import LinkState
 from reviewer.model.samples import Pin
 from reviewer.model.screening import DEFAULT_EPSILON
@@ -28,11 +29,7 @@ class Clause(NamedTuple):
     evidence: str
 
 
-class _Check(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-
-class Tasks(_Check):
+class Tasks(Table):
     check: Literal["tasks"]
     at_least: int = Field(ge=1)
     slice: str | None = None
@@ -42,7 +39,7 @@ class Tasks(_Check):
         return tasks >= self.at_least, f"{count(tasks, 'scored task')}; needs {self.at_least:,}"
 
 
-class Detectable(_Check):
+class Detectable(Table):
     check: Literal["detectable"]
     change: Rate
 
@@ -52,7 +49,7 @@ class Detectable(_Check):
         return seen <= self.change, f"sees a change of {seen:.3f}; must see {self.change:g}"
 
 
-class Accuracy(_Check):
+class Accuracy(Table):
     check: Literal["accuracy"]
     at_least: Rate
     slice: str | None = None
@@ -74,7 +71,7 @@ class Accuracy(_Check):
         )
 
 
-class NoFailure(_Check):
+class NoFailure(Table):
     check: Literal["no-failure"]
     slice: str | None = None
 
@@ -85,7 +82,7 @@ class NoFailure(_Check):
         return 0 < tally.total == tally.passes, f"{found} of {tally.total:,} in {part}"
 
 
-class NoRegression(_Check):
+class NoRegression(Table):
     check: Literal["no-regression"]
     baseline: str
     paired: bool = False
@@ -119,7 +116,7 @@ class NoRegression(_Check):
         )
 
 
-class Unscored(_Check):
+class Unscored(Table):
     check: Literal["unscored"]
     at_most: Rate
 
@@ -132,7 +129,7 @@ class Unscored(_Check):
         )
 
 
-class Reviewed(_Check):
+class Reviewed(Table):
     check: Literal["reviewed"]
 
     def judge(self, workspace: Workspace, pin: Pin) -> Finding:
@@ -143,7 +140,7 @@ class Reviewed(_Check):
         return True, "no task is undecided, stale or in conflict"
 
 
-class Rules(_Check):
+class Rules(Table):
     check: Literal["rules"]
 
     def judge(self, workspace: Workspace, pin: Pin) -> Finding:

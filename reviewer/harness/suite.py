@@ -1,37 +1,27 @@
 """A suite file, and the tasks beside it."""
 
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
 from reviewer.errors import ReviewerError
 from reviewer.harness import files
+from reviewer.harness.tables import Table, Text, read_table, read_text
 from reviewer.text import listing, natural_key, storable
 
-Text = Annotated[str, Field(pattern=r"^[^\x00]*[^\x00\s][^\x00]*$")]
 Seconds = Annotated[float, Field(gt=0)]
-_PLAIN_WORDS = {
-    "extra_forbidden": "there is no such key",
-    "missing": "it is required",
-    "string_pattern_mismatch": "it must be text that is not blank",
-    "model_type": "it must be a table",
-}
+_MANUAL = "docs/measuring.md"
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
-
-
-class Scorer(_Table):
+class Scorer(Table):
     command: Text
     timeout: Seconds = 600
 
 
-class Arm(_Table):
+class Arm(Table):
     command: Text
     library: Text | None = None
     """A folder in a git repository, relative to the suite file."""
@@ -40,7 +30,7 @@ class Arm(_Table):
     temperature: Annotated[float, Field(ge=0)] | None = None
 
 
-class Settings(_Table):
+class Settings(Table):
     samples: Annotated[int, Field(ge=1, le=10_000)] = 5
     timeout: Seconds = 1800
     """The agent's. It is the same for every arm, lest it be what tells them apart."""
@@ -50,16 +40,13 @@ class Settings(_Table):
     arms: Annotated[dict[Text, Arm], Field(min_length=1)]
 
 
-class Marks(_Table):
+class Marks(Table):
     """A task's optional `task.toml`."""
 
     from_rule: bool = False
     slice: Text | None = None
     cluster: Text | None = None
     language: Text | None = None
-
-
-T = TypeVar("T", bound=_Table)
 
 
 @dataclass(frozen=True)
@@ -80,7 +67,7 @@ class Suite:
         self.path = path / "suite.toml" if path.is_dir() else path
         self.folder = self.path.absolute().parent.resolve()
         try:
-            self.settings = _parse(self.path, Settings)
+            self.settings = read_table(self.path, Settings, _MANUAL)
             self.tasks = _tasks(self.folder / "tasks")
         except OSError as error:
             raise ReviewerError(
@@ -116,9 +103,10 @@ def _task(folder: Path) -> Task:
         raise ReviewerError(f"{folder}: a task's name must be UTF-8, and not blank. Rename it.")
     if not (folder / "prompt.md").is_file():
         raise ReviewerError(f"{folder} has no prompt.md. Write one, or move the folder away.")
-    marks = _parse(folder / "task.toml", Marks) if (folder / "task.toml").exists() else Marks()
+    marks_file = folder / "task.toml"
+    marks = read_table(marks_file, Marks, _MANUAL) if marks_file.exists() else Marks()
     workspace, hidden = (_listing(folder / name) for name in ("workspace", "hidden"))
-    return Task(folder, _text(folder / "prompt.md"), marks, workspace, hidden)
+    return Task(folder, read_text(folder / "prompt.md"), marks, workspace, hidden)
 
 
 def _listing(folder: Path) -> files.Listing:
@@ -127,23 +115,3 @@ def _listing(folder: Path) -> files.Listing:
         if stamp.digest is None:
             raise ReviewerError(f"{folder / path} is not a file that can be read. Remove it.")
     return found
-
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_bytes().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise ReviewerError(f"{path} is not UTF-8. Save it as that.") from error
-
-
-def _parse(path: Path, table: type[T]) -> T:
-    try:
-        return table.model_validate(tomllib.loads(_text(path)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ReviewerError(f"{path} is not valid TOML: {error}.") from error
-    except ValidationError as error:
-        problems = "; ".join(
-            f"{'.'.join(map(str, each['loc']))}: {_PLAIN_WORDS.get(each['type'], each['msg'])}"
-            for each in error.errors()[:5]
-        )
-        raise ReviewerError(f"{path}: {problems}. docs/measuring.md lists the keys.") from error

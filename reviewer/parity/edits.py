@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from reviewer.errors import ReviewerError
+from reviewer.harness.tables import problems
 from reviewer.parity.folder import Folder, explaining
-from reviewer.parity.plan import problems
 
 _Text = Annotated[str, Field(min_length=1)]
 

@@ -4,7 +4,6 @@ import datetime
 import hashlib
 import json
 import shlex
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +12,8 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from reviewer.errors import ReviewerError
-from reviewer.parity.plan import Plan, problems
+from reviewer.harness.tables import problems, read_table, read_toml
+from reviewer.parity.plan import Plan
 from reviewer.text import count
 
 FORMAT = 1
@@ -100,16 +100,12 @@ class Folder:
         return self._record(self.manifest_file, Manifest).model_dump(mode="json")
 
     def plan(self) -> Plan:
-        try:
-            return Plan.model_validate(self._plan_content())
-        except ValidationError as error:
-            raise ReviewerError(
-                f"{self.plan_file}: {problems(error)}. docs/parity-sets.md lists the keys."
-            ) from error
+        return read_table(self._present(self.plan_file), Plan, "docs/parity-sets.md")
 
     def plan_hash(self) -> str:
         """Hash what the plan says, so that its comments and layout can change."""
-        return digest(json.dumps(self._plan_content(), sort_keys=True, default=str).encode())
+        content = read_toml(self._present(self.plan_file))
+        return digest(json.dumps(content, sort_keys=True, default=str).encode())
 
     def lock(self) -> Lock | None:
         return self._record(self.lock_file, Lock) if self.lock_file.exists() else None
@@ -150,12 +146,6 @@ class Folder:
             return [f"{has}: below {FEWEST_ITEMS}, only a large difference can show. {classifiers}"]
         return [f"{has}. {classifiers}"] if size < FEWEST_FOR_CLASSIFIERS else []
 
-    def _plan_content(self) -> dict[str, Any]:
-        try:
-            return tomllib.loads(self._read(self.plan_file).decode("utf-8-sig"))
-        except (ValueError, RecursionError) as error:
-            raise ReviewerError(f"{self.plan_file} is not valid TOML: {error}. Mend it.") from error
-
     def _record(self, path: Path, kind: type[R]) -> R:
         try:
             content = json.loads(self._read(path))
@@ -165,7 +155,7 @@ class Folder:
         except (ValueError, TypeError, KeyError, RecursionError) as error:
             raise ReviewerError(f"{path} is damaged. {_RESTORE}") from error
 
-    def _read(self, path: Path) -> bytes:
+    def _present(self, path: Path) -> Path:
         if not self.set_file.exists():
             freeze = self.command("freeze", "REQUESTS")
             raise ReviewerError(f"{self.path} holds no frozen set. Start with {freeze}.")
@@ -174,9 +164,12 @@ class Folder:
                 f"Write one with {self.command('plan')}." if path == self.plan_file else _RESTORE
             )
             raise ReviewerError(f"There is no {path}. {remedy}")
+        return path
+
+    def _read(self, path: Path) -> bytes:
         with explaining("read"):
             # Git may change line endings on checkout, which must not change a hash.
-            return path.read_bytes().replace(b"\r\n", b"\n")
+            return self._present(path).read_bytes().replace(b"\r\n", b"\n")
 
 
 def digest(content: bytes) -> str:

@@ -8,26 +8,12 @@ from typing import Annotated, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
-    ValidationError,
     model_validator,
 )
 
-_PLAIN_WORDS = {
-    "extra_forbidden": "there is no such key",
-    "missing": "it is required",
-    "model_type": "it must be a table",
-    "string_type": "it must be text in quotes",
-}
-
-
-def _filled(text: str) -> str:
-    if not text.strip() or "\0" in text:
-        raise ValueError("it must be text that is not blank")
-    return text
+from reviewer.harness.tables import Table, Text
 
 
 def _file_name(name: str) -> str:
@@ -47,26 +33,21 @@ def _spelt(value: object) -> object:
     return value.isoformat() if isinstance(value, datetime.date) else value
 
 
-Text = Annotated[str, AfterValidator(_filled)]
 InnerPath = Annotated[Text, AfterValidator(_within)]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
-
-
-class Party(_Table):
+class Party(Table):
     name: Annotated[str, AfterValidator(_file_name)]
     pin: Text
     model: Text
     version: Text
     date: Annotated[Text, BeforeValidator(_spelt)]
     family: Text
-    trained_on: list[Text] = []
+    trained_on: list[Text] = Field(default_factory=list)
     """The families of the models that wrote its training data."""
 
 
-class Judge(_Table):
+class Judge(Table):
     command: Text
     model: Text
     family: Text
@@ -75,14 +56,14 @@ class Judge(_Table):
     """A file of paired edits."""
 
 
-class Gate(_Table):
+class Gate(Table):
     non_inferiority: bool = False
     threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
-    invariants: list[InnerPath] = []
+    invariants: list[InnerPath] = Field(default_factory=list)
     """Policy files of `reviewer gate`."""
 
 
-class Plan(_Table):
+class Plan(Table):
     set_hash: Text
     size: Annotated[int, Field(ge=1)]
     baseline: Party | None = None
@@ -114,13 +95,3 @@ class Plan(_Table):
         if self.baseline is None and self.gate.non_inferiority:
             raise ValueError("gate.non_inferiority needs a [baseline]")
         return self
-
-
-def problems(error: ValidationError) -> str:
-    """Say in plain words what is wrong with the first few keys."""
-    described = []
-    for each in error.errors()[:5]:
-        words = _PLAIN_WORDS.get(each["type"], each["msg"].removeprefix("Value error, "))
-        key = ".".join(map(str, each["loc"]))
-        described.append(f"{key}: {words}" if key else words)
-    return "; ".join(described)

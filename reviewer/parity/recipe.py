@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from reviewer.errors import ReviewerError
-from reviewer.parity.plan import problems
+from reviewer.harness.tables import problems
 from reviewer.readers.values import as_number
 
 REDACTED = "[redacted]"
