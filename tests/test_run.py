@@ -63,6 +63,24 @@ def test_exit_statuses_and_output_limits(measure, agent, scorer, passed, error):
     assert error in row["error"] if error else row["error"] is None
 
 
+@pytest.mark.parametrize("who", ["agent", "scorer"])
+def test_a_command_that_does_not_exist_is_told_at_once_and_at_the_end(reviewer, who):
+    suite = write_suite(**{who: "no-such-program"}, samples=3)
+    _, first, counted, barren, *_ = reviewer("run", suite, "--run", "r").err.splitlines()
+    assert first.startswith(f"A sample of a is unscored in arm raw. The {who} exited with status")
+    assert counted.startswith(f"Arm raw: 3 × The {who} exited with status 127: ")
+    assert all("no-such-program" in line and "not found" in line for line in (first, counted))
+    assert barren == "Nothing was measured at r@raw: every sample is unscored."
+    assert reviewer.counts() == {"r@raw": (0, 0, 3)}
+    assert "start a new run" in reviewer("run", suite, "--run", "r").err
+
+
+def test_a_scorer_that_passes_nothing_is_quoted(reviewer):
+    scorer = "echo cannot open check.py; test $REVIEWER_SAMPLE = 1"
+    assert "The scorer said: cannot open" in reviewer("run", write_suite(scorer=scorer)).err
+    assert "The scorer said" not in reviewer("run", write_suite(scorer=scorer, samples=2)).err
+
+
 def test_a_timeout_ends_the_whole_group_and_what_was_left_is_scored(measure, fifo):
     reader = os.open(fifo, os.O_RDONLY | os.O_NONBLOCK)
     (row,) = measure(f"touch left; sleep 600 > {fifo} & wait", "test -f left", top="timeout = 1")

@@ -16,9 +16,13 @@ from reviewer.model.samples import Outcome, Pin, Tally
 from reviewer.review.measuring import Measuring
 from reviewer.review.rescoring import RescoredArm, Rescoring
 from reviewer.review.workspace import Workspace
-from reviewer.text import count
+from reviewer.text import count, listing
 
 _INTERRUPTED = 130
+_REMEDIES = (
+    "Commands run in the sample's own folder: name a program on PATH, or $REVIEWER_SUITE/FILE.",
+    "After mending an agent, start a new run. After mending the scorer, use `reviewer rescore`.",
+)
 
 _suite = click.argument("suite", type=click.Path(path_type=Path))
 _jobs = click.option(
@@ -48,7 +52,6 @@ def run(
     """
     with _ProgressBar() as bar:
         measured = Measuring(place.database, suite, tasks, bar).run(name, jobs)
-    tell(*(f"{times} × {error}" for error, times in Counter(measured.errors).most_common(5)))
     tallies = sorted(measured.tallies.items())
     if as_json:
         print_json(
@@ -61,6 +64,9 @@ def run(
         )
     elif tallies:
         print_table(["Pin", "Passes", "Fails", "Unscored"], [(p, *tally) for p, tally in tallies])
+    tell(*measured.troubles.summary())
+    if barren := [str(pin) for pin, tally in tallies if not tally.scored]:
+        tell(f"Nothing was measured at {listing(barren)}: every sample is unscored.", *_REMEDIES)
     if measured.is_interrupted:
         tell(f"Stopped at {measured.done} of {measured.planned}. The same command resumes.")
         sys.exit(_INTERRUPTED)
@@ -145,11 +151,16 @@ class _ProgressBar:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._clear()
+
+    def _clear(self) -> None:
         if self._is_live:
             click.echo("\r\x1b[K", err=True, nl=False)
 
-    def tell(self, message: str) -> None:
-        tell(message)
+    def tell(self, *messages: str) -> None:
+        if messages:
+            self._clear()
+            tell(*messages)
 
     def progress(self, done: int, total: int) -> None:
         now = time.monotonic()

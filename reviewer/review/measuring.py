@@ -13,6 +13,7 @@ from reviewer.harness.bench import Bench
 from reviewer.harness.logs import Logged, Plan, RunFolder, RunLog, Slot
 from reviewer.harness.pool import run_all
 from reviewer.harness.suite import Suite
+from reviewer.harness.troubles import Troubles
 from reviewer.model.logs import ImportOptions
 from reviewer.model.samples import Pin, Setting, Tally
 from reviewer.review.importing import import_logs
@@ -23,7 +24,7 @@ _SECONDS_BETWEEN_IMPORTS = 3
 
 
 class Watcher(Protocol):
-    def tell(self, message: str) -> None: ...
+    def tell(self, *messages: str) -> None: ...
 
     def progress(self, done: int, total: int) -> None: ...
 
@@ -37,8 +38,8 @@ class Measured:
     is_interrupted: bool = False
     tallies: dict[Pin, Tally] = field(default_factory=dict)
     """Of the whole run, earlier sittings included."""
-    errors: list[str] = field(default_factory=list)
-    """The first line of each error of this sitting."""
+    troubles: Troubles = field(default_factory=Troubles)
+    """Of this sitting."""
 
 
 class Measuring:
@@ -129,7 +130,7 @@ class Measuring:
             attempt = self._bench.measure(run, slot.arm, self._suite.tasks[slot.task], slot.number)
             log.append(attempt)
             done.add(slot)
-            measured.errors += (attempt.error or "").splitlines()[:1]
+            measured.troubles.note(attempt)
 
         def store() -> None:
             with log.lock:
@@ -140,6 +141,7 @@ class Measuring:
         store_now_and_then = _Throttled(store)
 
         def tick() -> None:
+            self._watcher.tell(*measured.troubles.news())
             self._watcher.progress(len(done) - others, len(slots))
             store_now_and_then(len(done))
 
