@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -115,3 +116,18 @@ def test_what_would_mislead_is_refused(reviewer):
     assert "does not name one run" in reviewer.refused("rescore", "suite", "--from", "z")
     changed = write_suite(files={"a/workspace/new": ""})
     assert "workspace of a has changed" in reviewer.refused("rescore", changed)
+
+
+def test_a_mended_scorer_that_cannot_run_is_quoted(reviewer):
+    reviewer("run", write_suite(), "--run", "r")
+    assert "no-such-scorer" in reviewer("rescore", write_suite(scorer="no-such-scorer")).err
+
+
+def test_samples_keep_their_order_whichever_is_scored_first(reviewer):
+    rows = [{"run": "r", "task": "a", "passed": False, "output": text} for text in ("x", "y")]
+    reviewer("import", write_log(rows))
+    os.mkfifo("turn")
+    turn = Path("turn").resolve()
+    scorer = f'if grep x "$REVIEWER_OUTPUT"; then cat {turn}; else echo > {turn}; fi'
+    reviewer("rescore", write_suite(scorer=scorer), "--from", "r", "--run", "new", "--jobs", 2)
+    assert [row["output"] for row in logged("new")] == ["x", "y"]

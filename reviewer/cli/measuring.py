@@ -106,6 +106,7 @@ def rescore(
     else:
         say(f"Rescored {rescoring.source} as {arms[0].pin.run}.")
         _print_rescored(arms)
+    tell(*rescoring.troubles.summary())
     if flaky := sum(len(arm.flaky) for arm in arms):
         tell(f"The scorer is flaky: {count(flaky, 'sample')} got two verdicts, so none was kept.")
         sys.exit(1)

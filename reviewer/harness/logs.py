@@ -4,7 +4,7 @@ import fcntl
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -52,14 +52,18 @@ class RunLog:
         self._file = file
 
     def append(self, attempt: Attempt) -> None:
-        line = json.dumps(_row(attempt)).encode() + b"\n"
+        self.extend([_line(attempt)])
+
+    def extend(self, lines: Iterable[bytes]) -> None:
+        """Write all the lines, or none."""
         with self.lock:
             end = self._file.seek(0, os.SEEK_END)
             try:
-                while line:
-                    line = line[self._file.write(line) :]
+                for line in lines:
+                    while line:
+                        line = line[self._file.write(line) :]
                 os.fsync(self._file.fileno())
-            except OSError:
+            except BaseException:
                 self._file.truncate(end)
                 raise
 
@@ -80,6 +84,29 @@ class RunLog:
                         "Delete the line, or give a new --run."
                     ) from error
         return found
+
+
+class Spool:
+    """Samples that finish in any order, kept on disk until all can be logged in theirs."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._lock = Lock()
+        self._offsets: dict[int, int] = {}
+
+    def __len__(self) -> int:
+        return len(self._offsets)
+
+    def put(self, index: int, attempt: Attempt) -> None:
+        line = _line(attempt)
+        with self._lock:
+            self._offsets[index] = self._file.tell()
+            self._file.write(line)
+
+    def lines(self) -> Iterator[bytes]:
+        for _, offset in sorted(self._offsets.items()):
+            self._file.seek(offset)
+            yield self._file.readline()
 
 
 class RunFolder:
@@ -136,6 +163,10 @@ class RunFolder:
         draft = self.log_path(plan.run).with_name(f".{plan.run}.draft")
         draft.write_text(plan.model_dump_json(), encoding="utf-8")
         draft.replace(draft.with_suffix(".plan"))
+
+
+def _line(attempt: Attempt) -> bytes:
+    return json.dumps(_row(attempt)).encode() + b"\n"
 
 
 def _row(attempt: Attempt) -> dict[str, Any]:

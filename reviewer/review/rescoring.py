@@ -2,16 +2,19 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from reviewer.errors import ReviewerError
 from reviewer.harness.bench import Bench
 from reviewer.harness.files import digest
-from reviewer.harness.logs import Plan, RunFolder
+from reviewer.harness.logs import Plan, RunFolder, Spool
 from reviewer.harness.pool import run_all
 from reviewer.harness.suite import Suite
+from reviewer.harness.troubles import Troubles
 from reviewer.harness.work import Work
 from reviewer.model.events import Labelled
 from reviewer.model.logs import ImportOptions
@@ -20,8 +23,8 @@ from reviewer.review.importing import import_logs
 from reviewer.review.measuring import Watcher
 from reviewer.review.tasks import OpenTask
 from reviewer.review.workspace import Workspace
-from reviewer.store import arms
-from reviewer.text import listing
+from reviewer.store import arms, verdicts
+from reviewer.text import listing, natural_key
 
 
 class Change(NamedTuple):
@@ -50,20 +53,23 @@ class Rescoring:
         self._runs = RunFolder(workspace.db.path)
         self._suite = Suite(suite)
         self._bench = Bench(self._suite)
+        self.troubles = Troubles()
         self._stored = {pin.run for pin in workspace.pins()}
         self.source = self._named(source) if source else self._latest()
         self._pins = [pin for pin in workspace.pins() if pin.run == self.source]
-        self._tasks = [
-            OpenTask(workspace, pin, task)
-            for pin in self._pins
-            for task in arms.results(workspace.db, pin)
-        ]
-        for task in self._tasks:
+        self._before = {pin: arms.results(workspace.db, pin) for pin in self._pins}
+        for task in self._tasks():
             self._check(task)
         for pin in self._pins:
             commits = {setting.library_commit for setting in workspace.arm(pin).settings}
             if len(commits) == 1 and (commit := commits.pop()):
                 self._bench.load_library(pin.arm, commit)
+
+    def _tasks(self) -> Iterator[OpenTask]:
+        """One at a time, since all the samples' files may not fit in memory."""
+        for pin, results in self._before.items():
+            for name in results:
+                yield OpenTask(self._workspace, pin, name)
 
     def _named(self, name: str) -> str:
         found = [name] if name in self._stored else [r for r in self._stored if r.startswith(name)]
@@ -105,12 +111,11 @@ class Rescoring:
         if name in self._stored or self._runs.log_path(name).exists():
             raise ReviewerError(f"Run {name} exists, and its scores are kept. Give a new --run.")
         results = {pin.arm: RescoredArm(Pin(name, pin.arm), self._tally(pin)) for pin in self._pins}
-        samples = [(task.pin.arm, sample) for task in self._tasks for sample in task.samples]
         with self._runs.open(name) as log:
-            scored = self._score_all(samples * (1 + twice), jobs, watcher)
-            for index, (arm, sample) in enumerate(samples):
-                attempt = _settled(results[arm], sample, scored[index :: len(samples)])
-                log.append(self._moved(attempt, name))
+            with TemporaryFile(dir=log.path.parent) as file:
+                spool = Spool(file)
+                self._score_all(results, spool, jobs, watcher, 1 + twice)
+                log.extend(spool.lines())
             key = self._runs.key(self._suite.path)
             self._runs.save(
                 Plan(run=name, suite=key, started=time.time(), is_finished=True, is_rescore=True)
@@ -118,25 +123,32 @@ class Rescoring:
             report = import_logs(self._workspace.db.path, [log.path], ImportOptions())
         for result in results.values():
             result.after = report.read[result.pin]
+            for changes in (result.flips, result.flaky):
+                changes.sort(key=lambda change: (natural_key(change.task), change.sample))
         self._carry_labels(results)
         return list(results.values())
 
     def _tally(self, pin: Pin) -> Tally:
-        return sum_tallies(task.tally for task in self._tasks if task.pin == pin)
+        return sum_tallies(result.tally for result in self._before[pin].values())
 
     def _score_all(
-        self, samples: list[tuple[str, Sample]], jobs: int, watcher: Watcher
-    ) -> list[Attempt]:
-        scored: dict[int, Attempt] = {}
+        self, results: dict[str, RescoredArm], spool: Spool, jobs: int, watcher: Watcher, times: int
+    ) -> None:
+        total = sum(result.before.total for result in results.values())
+        samples = ((results[t.pin.arm], sample) for t in self._tasks() for sample in t.samples)
 
-        def score(index: int) -> None:
-            scored[index] = self._bench.rescore(*samples[index])
+        def score(item: tuple[int, tuple[RescoredArm, Sample]]) -> None:
+            index, (result, sample) = item
+            scorings = [self._bench.rescore(result.pin.arm, sample) for _ in range(times)]
+            attempt = _settled(result, sample, scorings)
+            spool.put(index, self._moved(attempt, result.pin.run))
+            self.troubles.note(attempt)
 
         def tick() -> None:
-            watcher.progress(len(scored), len(samples))
+            watcher.tell(*self.troubles.news())
+            watcher.progress(len(spool), total)
 
-        run_all(score, range(len(samples)), jobs, self._bench.stop, tick)
-        return [scored[index] for index in range(len(samples))]
+        run_all(score, enumerate(samples), jobs, self._bench.stop, tick)
 
     def _moved(self, attempt: Attempt, run: str) -> Attempt:
         return replace(
@@ -148,7 +160,9 @@ class Rescoring:
 
     def _carry_labels(self, results: dict[str, RescoredArm]) -> None:
         drafts: dict[str, list[Labelled]] = defaultdict(list)
-        for old in (task for task in self._tasks if task.review.labels):
+        db = self._workspace.db
+        labelled = ((pin, name) for pin in self._pins for name in verdicts.labelled_tasks(db, pin))
+        for old in (OpenTask(self._workspace, pin, name) for pin, name in labelled):
             new = OpenTask(self._workspace, results[old.pin.arm].pin, old.name)
             # By number, since the id of a sample without an output follows the scorer's words.
             failing = {sample.number: sample.id for sample in new.failures}
