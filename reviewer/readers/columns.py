@@ -3,8 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from operator import methodcaller
-from typing import Any
+from typing import Any, NamedTuple
 
 from reviewer.errors import ReviewerError
 from reviewer.model.logs import ImportOptions
@@ -16,7 +15,15 @@ from reviewer.text import listing
 
 _TEXT_FIELDS = ("prompt", "output", "scorer_output", "expected", "error")
 _ALL_NAMES = {name for tiers in TIERS.values() for tier in tiers for name in tier}
-_Plan = tuple[list[tuple[str, Callable[[Record], Any]]], list[str]]
+
+
+class _Plan(NamedTuple):
+    """How to read the records that have one list of keys."""
+
+    direct: list[tuple[str, str]]
+    """Fields, each with the key that holds it."""
+    derived: list[tuple[str, Callable[[Record], Any]]]
+    unused: list[str]
 
 
 def is_usual(name: str) -> bool:
@@ -144,23 +151,29 @@ class Columns:
 
     def pick(self, record: Record) -> tuple[Record, Record]:
         """Return a record's fields, and the rest of it."""
-        shape = tuple(record)
-        if shape not in self._plans:
-            if len(self._plans) > 1000:
-                self._plans.clear()
-            if any(key not in self._values for key in shape):
-                self._meet([record])
-            getters = [(f, self._getter(f, key, shape)) for f, key in self.chosen.items()]
-            used = {part for key in self.chosen.values() for part in (key, *key.split("+"))}
-            self._plans[shape] = getters, [key for key in shape if key not in used]
-        getters, rest = self._plans[shape]
-        return {field: get(record) for field, get in getters}, {key: record[key] for key in rest}
+        direct, derived, unused = self._plans.get(tuple(record)) or self._plan(record)
+        fields = {field: record[key] for field, key in direct}
+        for field, get in derived:
+            fields[field] = get(record)
+        return fields, {key: record[key] for key in unused} if unused else {}
 
-    def _getter(self, field: str, key: str, shape: tuple[str, ...]) -> Callable[[Record], Any]:
+    def _plan(self, record: Record) -> _Plan:
+        if len(self._plans) > 1000:
+            self._plans.clear()
+        if any(key not in self._values for key in record):
+            self._meet([record])
+        used = {part for key in self.chosen.values() for part in (key, *key.split("+"))}
+        plan = self._plans[tuple(record)] = _Plan([], [], [k for k in record if k not in used])
+        for field, key in self.chosen.items():
+            if key in record:
+                self._unfound -= set(key.split("+"))
+                plan.direct.append((field, key))
+            else:
+                plan.derived.append((field, self._getter(field, key)))
+        return plan
+
+    def _getter(self, field: str, key: str) -> Callable[[Record], Any]:
         parts = key.split("+")
-        if key in shape:
-            self._unfound -= set(parts)
-            return methodcaller("get", key)
         if len(parts) == 1:
             return lambda record: self._find(record, key)
         if field in _TEXT_FIELDS:

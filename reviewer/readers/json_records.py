@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +69,7 @@ def _undecodable_line(file: LogFile, encoding: str) -> int:
 def _lines(file: LogFile, encoding: str, errors: str = "strict") -> Iterator[tuple[int, str]]:
     with file.open() as stream:
         text = io.TextIOWrapper(stream, encoding, errors)
-        for number, line in enumerate(iter(lambda: text.readline(limits.LARGEST_SAMPLE), ""), 1):
+        for number, line in enumerate(iter(partial(text.readline, limits.LARGEST_SAMPLE), ""), 1):
             if not line.isspace():
                 yield number, line
 
@@ -122,23 +123,23 @@ def _document(file: LogFile, text: str) -> Iterator[tuple[int, Any]]:
 
 
 def _decode(file: object, text: str, start: int, first_line: int) -> tuple[Any, int]:
-    def where() -> str:
-        return f"{file}:{first_line + text.count(chr(10), 0, start)}"
-
     try:
         value, end = _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
         raise _broken(file, error, first_line) from error
     except RecursionError:
-        raise limits.too_deep(where()) from None
+        raise limits.too_deep(_place(file, text, start, first_line)) from None
     except ValueError as error:
-        raise ReviewerError(
-            f"{where()}: a number has too many digits. Put it in quotes."
-        ) from error
+        where = _place(file, text, start, first_line)
+        raise ReviewerError(f"{where}: a number has too many digits. Put it in quotes.") from error
     brackets = text.count("{", start, end) + text.count("[", start, end)
     if brackets > limits.DEEPEST_NESTING and _is_too_deep(value):
-        raise limits.too_deep(where())
+        raise limits.too_deep(_place(file, text, start, first_line))
     return value, end
+
+
+def _place(file: object, text: str, start: int, first_line: int) -> str:
+    return f"{file}:{first_line + text.count(chr(10), 0, start)}"
 
 
 def _is_too_deep(value: Any) -> bool:

@@ -30,7 +30,8 @@ from reviewer.text import listing
 _ROWS_PEEKED = 50
 _MANY_SAMPLES = 50
 _NAMES = ("task", "sample", "run", "arm", "model", "cluster", "slice")
-_MEASURES = ("temperature", "cost", "latency")
+_MEASURES = frozenset(("temperature", "cost", "latency"))
+_SETTINGS = frozenset(Setting._fields)
 _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("run", "arm", "cluster", "slice", "started_at", *Setting._fields), as_id),
     **dict.fromkeys(_MEASURES, lambda value: None if may_be_thousands(value) else as_number(value)),
@@ -147,7 +148,7 @@ def _attempt(task: str, outcome: Outcome, line: int, fields: Record, rest: Recor
         converted = _CONVERTERS[field](value)
         if converted is None and field in _MEASURES and as_id(value):
             rest[field] = value  # such as a temperature of "default": kept, but not guessed at
-        elif field in Setting._fields:
+        elif field in _SETTINGS:
             setting[field] = converted
         elif field == "output":
             attempt.output, turns = converted

@@ -1,9 +1,13 @@
 """Inserting many rows quickly."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from reviewer.store.database import Database
+
+_MOST_VALUES = 999
+"""In one statement. Every build of SQLite takes this many."""
 
 
 def insert_rows(
@@ -19,6 +23,22 @@ def insert_rows(
         if (nulls := values.count(None)) < len(values):
             is_bytes = not nulls and isinstance(values[0], bytes)
             columns[name] = list(map(bytearray, values)) if is_bytes else values
-    if columns:
-        sql = f"INSERT {into} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
-        db.connection.executemany(sql, zip(*columns.values(), strict=True))
+    insert_columns(db, into, columns)
+
+
+def insert_columns(db: Database, into: str, columns: dict[str, Sequence[Any]]) -> None:
+    """Insert many rows with each statement, which spares SQLite a search from the root for each."""
+    if not columns:
+        return
+    width = len(columns)
+    values = list(chain.from_iterable(zip(*columns.values(), strict=True)))
+    start = 0
+    for at_once in (_MOST_VALUES // width, 1):  # only two statements, so that both stay compiled
+        size = at_once * width
+        end = len(values) - (len(values) - start) % size
+        marks = ", ".join([f"({', '.join('?' * width)})"] * at_once)
+        db.connection.executemany(
+            f"INSERT {into} ({', '.join(columns)}) VALUES {marks}",
+            (values[index : index + size] for index in range(start, end, size)),
+        )
+        start = end

@@ -29,15 +29,6 @@ class Content(NamedTuple):
     cost: float | None
     latency: float | None
 
-    def identity(self) -> str:
-        """Hash what was attempted. A label outlives a change in the scorer's wording alone."""
-        has_work = self.output or self.transcript
-        first, second = (
-            (self.output, self.transcript) if has_work else (self.scorer_output, self.error)
-        )
-        names = f"{self.slot}|{self.outcome}".encode()
-        return sha256(_joined(names, self.prompt, first, second)).hexdigest()[:12]
-
 
 CONTENT_COLUMNS = ", ".join(Content._fields)
 TEXT_COLUMNS = Content._fields[2:10]
@@ -49,14 +40,17 @@ class Row(NamedTuple):
     content: Content
 
 
-class Numbered(NamedTuple):
-    number: int
-    id: str
-    row: Row
+Numbered = tuple[int, str, Row]
+"""A row with its sample's number and id."""
 
 
-def _joined(name: bytes, a: bytes | None, b: bytes | None, c: bytes | None) -> bytes:
-    return b"|".join((name, a or b"", b or b"", c or b""))
+def _identity(content: Content) -> str:
+    """Hash what was attempted. A label outlives a change in the scorer's wording alone."""
+    slot, outcome, prompt, first, second = content[:5]
+    if not first and not second:
+        first, second = content.scorer_output, content.error
+    parts = (f"{slot}|{outcome}".encode(), prompt or b"", first or b"", second or b"")
+    return sha256(b"|".join(parts)).hexdigest()[:12]
 
 
 def number(rows: list[Row], source_order: Mapping[int, object]) -> list[Numbered]:
@@ -65,16 +59,16 @@ def number(rows: list[Row], source_order: Mapping[int, object]) -> list[Numbered
     Neither numbers nor ids depend on the order in which the sources were imported.
     """
     rows = sorted(rows, key=lambda row: (source_order[row.source], row.position))
-    slots = [row.content.slot or "" for row in rows]
-    own = [int(slot) for slot in slots if slot.isdecimal() and len(slot) < 16]
-    numbers = own if len(set(own)) == len(rows) else range(len(rows))
+    own, ids = [], []
     seen: dict[str, int] = {}
-    numbered = []
-    for sample, row in zip(numbers, rows, strict=True):
-        identity = row.content.identity()
+    for _, _, content in rows:
+        if (slot := content.slot) and slot.isdecimal() and len(slot) < 16:
+            own.append(int(slot))
+        identity = _identity(content)
         occurrence = seen[identity] = seen.get(identity, -1) + 1
-        numbered.append(Numbered(sample, f"{identity}.{occurrence}", row))
-    return sorted(numbered)
+        ids.append(f"{identity}.{occurrence}")
+    numbers = own if len(set(own)) == len(rows) else range(len(rows))
+    return sorted(zip(numbers, ids, rows, strict=True))
 
 
 class TaskFacts(NamedTuple):
@@ -91,29 +85,29 @@ class TaskFacts(NamedTuple):
 
 
 def sum_up(samples: list[Numbered]) -> TaskFacts:
-    contents = [sample.row.content for sample in samples]
+    contents = [row.content for _, _, row in samples]
     outcomes = "".join([content.outcome[0] for content in contents])
     tally = Tally(*map(outcomes.count, "pfu"))
-    evidence = sorted(
-        _joined(sample.id.encode(), c.scorer_output, c.error, c.expected)
-        for sample, c in zip(samples, contents, strict=True)
-    )
+    evidence = [
+        b"|".join((sample_id.encode(), c.scorer_output or b"", c.error or b"", c.expected or b""))
+        for _, sample_id, (_, _, c) in samples
+    ]
+    scored = [c for c in contents if c.outcome != Outcome.UNSCORED] if tally.unscored else contents
     return TaskFacts(
         *tally,
         rank=1 - 1e-9 if tally.rate is None else tally.rate,
         outcomes=outcomes[:_OUTCOMES_KEPT],
-        caveats=" ".join(_caveats(contents)),
-        cluster=min((content.cluster for content in contents if content.cluster), default=None),
-        digest=sha256(b"".join(evidence)).hexdigest()[:16],
+        caveats=" ".join(_caveats(tally, scored)),
+        cluster=min([content.cluster for content in contents if content.cluster], default=None),
+        digest=sha256(b"".join(sorted(evidence))).hexdigest()[:16],
     )
 
 
-def _caveats(contents: list[Content]) -> Iterable[Caveat]:
-    if len(contents) == 1:
+def _caveats(tally: Tally, scored: list[Content]) -> Iterable[Caveat]:
+    if tally.total == 1:
         yield Caveat.ONE_SAMPLE
-    scored = [content for content in contents if content.outcome != Outcome.UNSCORED]
-    if len({content.prompt for content in scored if content.prompt}) > 1:
+    if len({content.prompt for content in scored} - {None}) > 1:
         yield Caveat.MIXED_PROMPTS
-    outputs = [(content.output, content.transcript) for content in scored]
-    if len(outputs) > 1 and len(set(outputs)) == 1 and any(outputs[0]):
+    outputs = {(content.output, content.transcript) for content in scored}
+    if len(scored) > 1 and len(outputs) == 1 and any(outputs.pop()):
         yield Caveat.IDENTICAL_OUTPUTS

@@ -70,6 +70,15 @@ def load(
     return [sample(row[0], row[1], Content._make(row[2:])) for row in db.execute(sql, [task_id])]
 
 
+def stored_rows(db: Database, arm_id: int, task: str) -> list[Row]:
+    found = db.execute(
+        f"SELECT source_id, position, {CONTENT_COLUMNS} FROM samples "
+        "WHERE task_id = (SELECT id FROM tasks WHERE arm_id = ? AND task = ?) ORDER BY number",
+        [arm_id, task],
+    )
+    return [Row(row[0], row[1], Content._make(row[2:])) for row in found]
+
+
 def drop_unused_texts(db: Database) -> None:
     used = " UNION ALL ".join(f"SELECT {c} FROM samples WHERE {c} NOT NULL" for c in TEXT_COLUMNS)
     db.execute(f"DELETE FROM texts WHERE hash NOT IN ({used})")
@@ -91,21 +100,13 @@ class TaskWriter:
 
     def change(self, task: str, change: Callable[[list[Row]], list[Row]]) -> None:
         """Replace a task's rows by a function of them. Call it at most once for each task."""
-        stored = [] if self._is_new else self._rows(task)
+        stored = [] if self._is_new else stored_rows(self._db, self._arm_id, task)
         changed = change(stored)
         if stored and set(changed) != set(stored):
             self._delete(task)
         elif stored:
             return
         self._insert(task, changed)
-
-    def _rows(self, task: str) -> list[Row]:
-        found = self._db.execute(
-            f"SELECT source_id, position, {CONTENT_COLUMNS} FROM samples "
-            "WHERE task_id = (SELECT id FROM tasks WHERE arm_id = ? AND task = ?) ORDER BY number",
-            [self._arm_id, task],
-        )
-        return [Row(row[0], row[1], Content._make(row[2:])) for row in found]
 
     def _insert(self, task: str, task_rows: list[Row]) -> None:
         if not task_rows:
@@ -117,8 +118,8 @@ class TaskWriter:
             [self._arm_id, task, natural_key(task), lot(task), *rows.sum_up(numbered)],
         ).lastrowid
         self._pending += [
-            (task_id, number, sample_id, row.source, row.position, *row.content)
-            for number, sample_id, row in numbered
+            (task_id, number, sample_id, source, position, *content)
+            for number, sample_id, (source, position, content) in numbered
         ]
         if len(self._pending) >= _BATCH_ROWS:
             self.flush()
