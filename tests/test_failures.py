@@ -13,6 +13,7 @@ import pytest
 import terminal
 from support import IS_SOAK, samples, suite, write_log
 from terminal import COMMAND, PATIENCE, Terminal
+from textual import events
 
 from reviewer.errors import ReviewerError
 from reviewer.model.events import Noted
@@ -175,11 +176,26 @@ async def test_a_long_import_refuses_writes_until_it_ends(
             await app.press("t")
             assert "is locked" in app.words
             app.app.shell.take_news()
-            await app.press("J", "K", "H", "escape", "escape", "c", "escape", "j", "enter")
+            for key in ("J", "K", "H", "escape", "escape", "c", "escape", "j", "enter"):
+                await app.press(key)
             assert not Path("sessions").exists()
     async with open_app("tight") as app:
         await app.press("t")
     assert decided(reviewer) == {"tight"}
+
+
+async def test_keys_typed_ahead_of_a_refused_decision_are_dropped(
+    open_app, reviewer, imported, impatient
+):
+    async with open_app("tight") as app:
+        meant_for_the_next_task = events.Key("x", "x")
+        with locked("BEGIN IMMEDIATE"):
+            await app.press("t")
+        app.app.post_message(meant_for_the_next_task)
+        await app.press()
+        assert "is locked" in app.words and not decided(reviewer)
+        await app.press("t")
+    assert reviewer.decision("tight")["confirmation"] == "too-few"
 
 
 def test_an_action_that_only_the_file_took_comes_before_the_next(reviewer, imported, impatient):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from reviewer.disk import SQLITE_HEADER
-from reviewer.errors import ReviewerError
+from reviewer.errors import LockedError, ReviewerError
 
 APPLICATION_ID = 0x52565752  # "RVWR"
 DATABASE_FORMAT = 1
@@ -111,10 +111,11 @@ class Database:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            trouble = _TROUBLES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
-            if trouble is None:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code not in _TROUBLES:
                 raise
-            raise ReviewerError(f"{self.path} {trouble}") from error
+            kind = LockedError if code == sqlite3.SQLITE_BUSY else ReviewerError
+            raise kind(f"{self.path} {_TROUBLES[code]}") from error
 
     def shadow_if_read_only(self, *caches: str) -> None:
         """Where nothing can be written, hide tables behind copies that last until we close."""
@@ -141,10 +142,14 @@ class Database:
     @contextmanager
     def if_convenient(self) -> Iterator[None]:
         """For a write that is worth no wait and no message, such as one to a cache."""
+        with self.impatient(), suppress(ReviewerError):
+            yield
+
+    @contextmanager
+    def impatient(self) -> Iterator[None]:
         self.connection.execute("PRAGMA busy_timeout = 30")
         try:
-            with suppress(ReviewerError):
-                yield
+            yield
         finally:
             self.connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
 

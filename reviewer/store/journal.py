@@ -60,7 +60,7 @@ class Journal:
         except ReviewerError as error:
             if written is None:
                 raise
-            raise ReviewerError(f"{error} The action is safe in {written} meanwhile.") from error
+            raise type(error)(f"{error} The action is safe in {written} meanwhile.") from error
         self._ahead = None
         return stamped
 

@@ -100,6 +100,8 @@ class ReviewerApp(App[Exception | None], inherit_bindings=False):
         match event:
             case events.Key(key=name) if name.startswith("alt+") and shell.is_typing:
                 pass  # taken as esc and a key, it could drop the text and decide the task
+            case events.Key(key=name) if event.time < shell.locked_out_at and name != "ctrl+c":
+                pass  # typed ahead of an action that failed, so meant for some other task
             case events.Key():
                 for name in _key_names(event):
                     self._handle(partial(shell.press, name))

@@ -1,5 +1,7 @@
 """The help page, made from the declared actions."""
 
+from textwrap import fill
+
 from reviewer.tui.keys import actions_of
 from reviewer.tui.page import Page
 from reviewer.tui.shell import Shell
@@ -22,12 +24,15 @@ too-few         fewer than two scored samples"""
 
 class HelpPage(TextPage):
     def __init__(self, shell: Shell, about: Page) -> None:
-        sections = [_section(actor) for actor in (*about.actors, shell)]
+        sections = [_section(actor, shell.width - 4) for actor in (*about.actors, shell)]
         super().__init__(
             shell, "Keys", "\n\n".join([*sections, f"# Signs\n\n{LEGEND}"]), "markdown"
         )
 
 
-def _section(actor: object) -> str:
-    rows = (f"{' '.join(a.shown_keys):<15} {a.help}" for a in actions_of(actor))
+def _section(actor: object, width: int) -> str:
+    rows = (
+        fill(f"{' '.join(a.shown_keys):<15} {a.help}", max(width, 40), subsequent_indent=" " * 16)
+        for a in actions_of(actor)
+    )
     return "\n".join([f"# {getattr(actor, 'title', '')}", "", *rows])

@@ -1,9 +1,12 @@
 """The stack of pages, the prompt and the notice under them, and the keys that work everywhere."""
 
-from collections.abc import Callable
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Protocol
 
-from reviewer.errors import ReviewerError
+from reviewer.errors import LockedError, ReviewerError
 from reviewer.model.events import TaskEvent
 from reviewer.review import history, places, writeback
 from reviewer.review.suggesting import Suggester
@@ -15,6 +18,7 @@ from reviewer.tui.page import Page
 from reviewer.tui.prompt import Editor, Prompt
 
 _NOTICE_LINES = 4
+_STILL_LOCKED_SECONDS = 10
 
 
 class Host(Protocol):
@@ -37,6 +41,8 @@ class Shell:
         self.pages: list[Page] = []
         self.prompt: Prompt | None = None
         self.width = self.height = 0
+        self.locked_out_at = -math.inf
+        """When, by the monotonic clock, the database last refused us."""
         self._notice = ("", "")
         self._frame: list[Line] = []
         self._saved_place: places.Bookmark | None = None
@@ -63,10 +69,22 @@ class Shell:
 
     def attempt(self, action: Callable[[], None]) -> None:
         try:
-            with self.workspace.db.explaining():
+            with self._database():
                 action()
         except ReviewerError as error:
             self.say(str(error), "warning")
+
+    @contextmanager
+    def _database(self) -> Iterator[None]:
+        """A lock that outlasted one wait is an import's, so the next keys do not wait for it."""
+        db = self.workspace.db
+        was_locked = time.monotonic() - self.locked_out_at < _STILL_LOCKED_SECONDS
+        try:
+            with db.explaining(), db.impatient() if was_locked else nullcontext():
+                yield
+        except LockedError:
+            self.locked_out_at = time.monotonic()
+            raise
 
     def press(self, name: str) -> None:
         self.say("")
@@ -126,7 +144,8 @@ class Shell:
             below.append([])
         room = max(height - len(below), 0)
         try:
-            lines = self.page.draw(width, room)
+            with self._database():
+                lines = self.page.draw(width, room)
         except ReviewerError as error:
             lines = [[], *wrapped(f"{error} Any key tries again.", width, "warning")]
         if not self.prompt:  # last, since drawing a page can change what its keys apply to
