@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 HAS_BLUE = {"type": "contains", "value": "blue"}
 IS_KIND = {"type": "llm-rubric", "value": "Is kind"}
 
@@ -111,3 +113,34 @@ def test_version_2_finds_its_tests_in_the_table(reviewer):
 
 def test_a_damaged_row_is_refused(reviewer):
     assert "provider" in reviewer.refused("import", write([row(provider=3)]))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"options": {"prefix": "In French: "}},
+        {"vars": {"thing": "sky", "_time": "night"}},
+        {"assert": [HAS_BLUE | {"transform": "output.trim()"}]},
+        {"threshold": 0.5},
+    ],
+)
+def test_tests_that_differ_only_in_their_fine_print_stay_apart(reviewer, change):
+    other = row()["testCase"] | change
+    reviewer("import", write([row(0), row(1), row(2, testCase=other), row(3, testCase=other)]))
+    assert len(tasks(reviewer)) == 2
+
+
+def test_repeat_groups_tell_apart_tests_whose_variables_were_stripped(reviewer):
+    bare = {"vars": {}, "testCase": {"assert": [HAS_BLUE]}}
+    reviewer("import", write([row(i, repeatGroupId=f"test-{i // 2}", **bare) for i in range(4)]))
+    assert len(tasks(reviewer)) == 2
+
+
+def test_what_is_expected_has_its_variables_and_thresholds(reviewer):
+    assertions = [
+        {"type": "contains", "value": "{{ thing }} {{other}}"},
+        {"type": "latency", "threshold": 90},
+    ]
+    reviewer("import", write([row(assertions=assertions)]))
+    expected = "contains: sky {{other}}\nlatency (threshold 90)"
+    assert reviewer.samples("sky")[0]["expected"] == expected

@@ -26,6 +26,8 @@ _MODEL_GRADED = re.compile(
     r"|goal-success|moderation|promptfoo:redteam"
 )
 _PROMPT_FILE = re.compile(r"(?:\S*/)?([\w.-]+\.\w+(?::\w+)?)(?:: |$)")
+_ADDED_VARIABLE = re.compile(r"__|_conversation$|sessionId$")
+_PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _LONGEST_TASK = 60
 _LONGEST_PROMPT = 24
 
@@ -38,12 +40,23 @@ class _Test(_Model):
     description: Any = None
     vars: Record | None = None
     assertions: list[Record] | None = Field(default=None, alias="assert")
+    options: Any = None
+    threshold: Any = None
 
     @property
     def inputs(self) -> Record:
         """The variables, without those that promptfoo adds afresh on each repeat."""
         given = (self.vars or {}).items()
         return {k: v for k, v in given if not k.startswith("_") and k != "sessionId"}
+
+    @property
+    def fine_print(self) -> list[Any]:
+        """What else can make two tests differ. A grader is left out, as it may hold state."""
+        hidden = {k: v for k, v in (self.vars or {}).items() if not _ADDED_VARIABLE.match(k)}
+        options = [dig(self.options, k) for k in ("prefix", "suffix", "transform", "transformVars")]
+        keys = ("threshold", "weight", "transform", "config")
+        tuning = [[each.get(key) for key in keys] for each in self.assertions or ()]
+        return [hidden, options, tuning, self.threshold]
 
     @property
     def expected(self) -> str:
@@ -62,6 +75,7 @@ class _Row(_Model):
     prompt: Record
     prompt_idx: int | None = None
     test_idx: int | None = None
+    repeat_group_id: Any = None
     test_case: _Test | None = None
     vars: Record | None = None
     response: Any = None
@@ -170,7 +184,7 @@ def _note_caveats(rows: list[_Row], tests: list[_Test], scoring: Scoring) -> Non
 def _attempts(
     rows: list[_Row], tests: list[_Test], providers: Any, scorer: str, scoring: Scoring
 ) -> Iterator[Attempt]:
-    tasks = _plainest([_task_names(test) for test in tests])
+    tasks = _plainest([_task_names(t, r.repeat_group_id) for r, t in zip(rows, tests, strict=True)])
     arms = _plainest([_arm_names(row) for row in rows])
     repeats: Counter[tuple[str, str]] = Counter()
     for row, test, task, arm in zip(rows, tests, tasks, arms, strict=True):
@@ -193,7 +207,7 @@ def _attempts(
             output=output,
             transcript=turns,
             scorer_output="" if error else _report(row),
-            expected=test.expected,
+            expected=_filled(test.expected, row.vars or {}),
             error=error,
             setting=Setting(as_id(row.provider.get("id")), _temperature(row, providers)),
             cost=as_number(row.cost),
@@ -210,12 +224,14 @@ def _plainest(choices: Sequence[tuple[str, ...]]) -> list[str]:
     return [storable(next((n for n in names if owners[n] == 1), names[-1])) for names in choices]
 
 
-def _task_names(test: _Test) -> tuple[str, ...]:
+def _task_names(test: _Test, group: Any) -> tuple[str, ...]:
+    """Newer versions give a test's repeats a `group`, which says only where the test stood."""
     description = as_text(test.description).strip()
     values = ", ".join(as_text(value) for _, value in sorted(test.inputs.items())).strip()
     plain = _abridged(description or values or "test")
     fuller = _abridged(f"{description}: {values}") if description and values else plain
-    return plain, fuller, f"{fuller} {_digest([description, test.inputs, test.expected], 6)}"
+    facts = [description, test.inputs, test.expected, test.fine_print, group]
+    return plain, fuller, *(f"{fuller} {_digest(facts[:end], 6)}" for end in (3, 4, 5))
 
 
 def _abridged(text: str) -> str:
@@ -257,6 +273,11 @@ def _prompt(raw: Any) -> str:
     return prompt_text(raw)
 
 
+def _filled(template: str, variables: Record) -> str:
+    """Assertions are logged before their variables are put in."""
+    return _PLACEHOLDER.sub(lambda match: as_text(variables.get(match[1], match[0])), template)
+
+
 def _temperature(row: _Row, providers: Any) -> float | None:
     for owner in (row.prompt, row.provider):
         if (temperature := as_number(dig(owner, "config.temperature"))) is not None:
@@ -289,7 +310,10 @@ def _spell_assertions(assertions: Any) -> Iterable[str]:
         kind, value = as_text(dig(assertion, "type")), dig(assertion, "value")
         if kind == "assert-set":
             yield from _spell_assertions(dig(assertion, "assert"))
-        elif value is None:
+            continue
+        if (threshold := dig(assertion, "threshold")) is not None:
+            kind += f" (threshold {spell_value(threshold)})"
+        if value is None:
             yield kind
         else:
             yield f"{kind}: {value if isinstance(value, str) else spell_value(value)}"
