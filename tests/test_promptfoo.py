@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+from support import write_log
 
 HAS_BLUE = {"type": "contains", "value": "blue"}
 IS_KIND = {"type": "llm-rubric", "value": "Is kind"}
@@ -144,3 +145,48 @@ def test_what_is_expected_has_its_variables_and_thresholds(reviewer):
     reviewer("import", write([row(assertions=assertions)]))
     expected = "contains: sky {{other}}\nlatency (threshold 90)"
     assert reviewer.samples("sky")[0]["expected"] == expected
+
+
+def test_a_judge_that_gives_no_grade_fails_no_sample(reviewer):
+    rows = [row(i, False, assertions=[HAS_BLUE, IS_KIND]) for i in range(2)]
+    for index, each in enumerate(rows):
+        contains, rubric = each["gradingResult"]["componentResults"]
+        rubric |= {"reason": "503", "metadata": {"graderError": True}}
+        contains["pass"] = index == 0
+    assert "Left 1 sample unscored" in reviewer("import", write(rows)).err
+    errors = {sample["sample"]: sample["error"] for sample in reviewer.samples("sky")}
+    assert (reviewer.total(), errors) == ((0, 1, 1), {0: "The grader failed: 503", 1: None})
+
+
+def test_json_lines_read_as_the_json_does(reviewer):
+    failed = row(1, False, error="429", failureReason=2, gradingResult=None)
+    log = write_log([row(2, False), row(0), row(3, thing="sea"), failed])
+    reviewer("import", log, "--run", "r")
+    reviewer("import", log, "--run", "r")
+    assert reviewer.counts() == {"r@tiny/ask": (2, 1, 1)}
+    outputs = {sample["sample"]: sample["output"] for sample in reviewer.samples("sky")}
+    assert outputs == {0: "answer 0", 1: "answer 1", 2: "answer 2"}
+
+
+@pytest.mark.parametrize(("lines", "total"), [((1, 0), 2), ((2, 3), 4)])
+def test_both_forms_of_one_eval_count_once(reviewer, lines, total):
+    write_log(map(row, lines), "out/log.jsonl")
+    write([row(0), row(1)], "out/log.json")
+    reviewer("import", "out")
+    assert reviewer.total() == (total, 0, 0)
+
+
+def test_a_damaged_line_is_named(reviewer):
+    assert "line 2.provider" in reviewer.refused("import", write_log([row(), row(provider=3)]))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("log.csv", "name,[tiny] ask,Status,Score,Named Scores,Comment\nsky,,ERROR,0.00,,\n"),
+        ("log.yaml", "evalId: e1\nresults:\n  version: 3\n"),
+    ],
+)
+def test_other_forms_are_not_taken_for_tables(reviewer, name, text):
+    Path(name).write_text(text)
+    assert "promptfoo export" in reviewer.refused("import", name)

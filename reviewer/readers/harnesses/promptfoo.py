@@ -3,127 +3,61 @@
 import hashlib
 import json
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
-from pydantic.alias_generators import to_camel
+from pydantic import ConfigDict, TypeAdapter
 
+from reviewer.errors import ReviewerError
 from reviewer.model.logs import ImportOptions, Log
 from reviewer.model.samples import Attempt, Outcome, Setting
-from reviewer.model.transcripts import spell_value
+from reviewer.readers import json_records
 from reviewer.readers.candidate import Candidate
+from reviewer.readers.files import NotALogError
+from reviewer.readers.harnesses.loose import as_objects
+from reviewer.readers.harnesses.promptfoo_rows import OWN_SCORES, Results, Row, Test, tests_of
 from reviewer.readers.messages import as_work, is_conversation, prompt_text
 from reviewer.readers.scorers import Scoring
 from reviewer.readers.values import Record, as_id, as_number, as_text, dig
 from reviewer.text import count, shorten, storable
 
-_FAILED_ASSERTION, _ERROR = 1, 2  # values of failureReason
 _MODEL_GRADED = re.compile(
     r"rubric|model-graded|factuality|g-eval|relevance|context-(faithfulness|recall)|select-best"
     r"|goal-success|moderation|promptfoo:redteam"
 )
 _PROMPT_FILE = re.compile(r"(?:\S*/)?([\w.-]+\.\w+(?::\w+)?)(?:: |$)")
-_ADDED_VARIABLE = re.compile(r"__|_conversation$|sessionId$")
+_OTHER_FORM = re.compile(rb"^evalId: |,Status,Score,Named Scores,")  # YAML and CSV
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _LONGEST_TASK = 60
 _LONGEST_PROMPT = 24
 
 
-class _Model(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel)
+# Keyed by its line, so that a fault says which row has it.
+_PLACED_ROW = TypeAdapter(dict[str, Row], config=ConfigDict(title="line"))
+_Rows = Callable[[], Iterable[tuple[Row, Test]]]
+"""Starts a pass over the rows, each with its test."""
 
 
-class _Test(_Model):
-    description: Any = None
-    vars: Record | None = None
-    assertions: list[Record] | None = Field(default=None, alias="assert")
-    options: Any = None
-    threshold: Any = None
-
-    @property
-    def inputs(self) -> Record:
-        """The variables, without those that promptfoo adds afresh on each repeat."""
-        given = (self.vars or {}).items()
-        return {k: v for k, v in given if not k.startswith("_") and k != "sessionId"}
-
-    @property
-    def fine_print(self) -> list[Any]:
-        """What else can make two tests differ. A grader is left out, as it may hold state."""
-        hidden = {k: v for k, v in (self.vars or {}).items() if not _ADDED_VARIABLE.match(k)}
-        options = [dig(self.options, k) for k in ("prefix", "suffix", "transform", "transformVars")]
-        keys = ("threshold", "weight", "transform", "config")
-        tuning = [[each.get(key) for key in keys] for each in self.assertions or ()]
-        return [hidden, options, tuning, self.threshold]
-
-    @property
-    def expected(self) -> str:
-        return "\n".join(_spell_assertions(self.assertions))
-
-
-class _Grade(_Model):
-    passed: Any = Field(default=None, alias="pass")
-    reason: Any = None
-    assertion: Any = None
-    component_results: list["_Grade"] | None = None
-
-
-class _Row(_Model):
-    provider: Record
-    prompt: Record
-    prompt_idx: int | None = None
-    test_idx: int | None = None
-    repeat_group_id: Any = None
-    test_case: _Test | None = None
-    vars: Record | None = None
-    response: Any = None
-    success: Any
-    score: Any = None
-    named_scores: Record | None = None
-    grading_result: _Grade | None = None
-    failure_reason: Any = None
-    error: Any = None
-    cost: Any = None
-    latency_ms: Any = None
-
-    @property
-    def scores(self) -> Record:
-        return (self.named_scores or {}) | {"success": self.success, "score": self.score}
-
-    @property
-    def checks(self) -> list[_Grade]:
-        grade = self.grading_result
-        return (
-            [each for each in grade.component_results or [grade] if each.assertion] if grade else []
-        )
-
-    @property
-    def real_error(self) -> str | None:
-        """`error` also holds the reason for an ordinary failure."""
-        if self.failure_reason == _ERROR:
-            return as_text(self.error) or "An error that promptfoo did not describe."
-        is_graded = self.grading_result or self.failure_reason == _FAILED_ASSERTION
-        return None if is_graded or self.error == "No output" else as_text(self.error) or None
-
-
-class _TableRow(_Model):
-    test: _Test = _Test()
-
-
-class _Table(_Model):
-    body: list[_TableRow] = []
-
-
-class _Results(_Model):
-    timestamp: Any = None
-    results: list[_Row]
-    table: _Table | None = None
+class _Place(NamedTuple):
+    task: str
+    arm: str
+    slot: str
 
 
 def recognises(candidate: Candidate) -> bool:
-    return {"version", "results", "stats"} <= _unwrapped(candidate.first).keys()
+    if _OTHER_FORM.search(candidate.head) and not candidate.is_json:
+        return True
+    return _is_document(candidate.first) or _is_row(candidate.first)
+
+
+def _is_document(record: Record) -> bool:
+    return {"version", "results", "stats"} <= _unwrapped(record).keys()
+
+
+def _is_row(record: Record) -> bool:
+    return {"promptIdx", "success"} <= record.keys() and isinstance(record.get("provider"), dict)
 
 
 def _unwrapped(document: Record) -> Record:
@@ -132,19 +66,23 @@ def _unwrapped(document: Record) -> Record:
 
 
 def read(candidate: Candidate, options: ImportOptions) -> Log:
-    document = candidate.first
-    results = _Results.model_validate(_unwrapped(document))
-    # Rows are written as they finish. Each repeat has the next testIdx.
+    document, scoring = candidate.first, Scoring(candidate, options)
+    if _is_row(document):
+        if twin := _twin(candidate):
+            log = read(twin, options)
+            log.notes.append(f"Read {twin} for {candidate}: it is the same eval, with its id.")
+            return log
+        attempts = _attempts(lambda: _lines(candidate), None, scoring)
+        return candidate.log(attempts, scoring.notes, first=document)
+    if not document:
+        remedy = "Write it as JSON: promptfoo export eval latest -o results.json"
+        raise NotALogError(candidate, "promptfoo's CSV and YAML are not read", remedy)
+    results = Results.model_validate(_unwrapped(document))
     rows = sorted(results.results, key=lambda row: row.test_idx or 0)
-    scoring = Scoring(candidate, options)
-    named = sorted({name for row in rows for name in row.named_scores or ()} - {"success", "score"})
-    scorer = scoring.choose(["success", "score", *named]) or "success"
-    tests = _tests(rows, results.table or _Table())
-    _note_caveats(rows, tests, scoring)
-    providers = dig(document, "config.providers")
+    pairs = list(zip(rows, tests_of(rows, results.table), strict=True))
     eval_id = as_id(document.get("evalId"))
     return candidate.log(
-        _attempts(rows, tests, providers, scorer, scoring),
+        _attempts(lambda: pairs, dig(document, "config.providers"), scoring),
         scoring.notes,
         run=eval_id,
         first=results.timestamp,
@@ -152,43 +90,80 @@ def read(candidate: Candidate, options: ImportOptions) -> Log:
     )
 
 
-def _tests(rows: list[_Row], table: _Table) -> list[_Test]:
-    """Find each row's test. Version 2 has them only in its table."""
-    by_inputs = defaultdict(list)
-    for table_row in table.body:
-        by_inputs[spell_value(table_row.test.inputs)].append(table_row.test)
-
-    def from_table(row: _Row) -> _Test:
-        bare = _Test(vars=row.vars)
-        checked = "\n".join(_spell_assertions([check.assertion for check in row.checks]))
-        alike = by_inputs[spell_value(bare.inputs)]
-        return max(alike, key=lambda test: test.expected == checked, default=bare)
-
-    return [row.test_case or from_table(row) for row in rows]
+def _lines(candidate: Candidate) -> Iterator[tuple[Row, Test]]:
+    for number, record in json_records.records(candidate):
+        _, row = _PLACED_ROW.validate_python({str(number): record}).popitem()
+        yield row, row.test_case or Test(vars=row.vars)
 
 
-def _note_caveats(rows: list[_Row], tests: list[_Test], scoring: Scoring) -> None:
-    if cached := sum(bool(dig(row.response, "cached")) for row in rows):
+def _twin(candidate: Candidate) -> Candidate | None:
+    """Find the JSON that promptfoo wrote beside its JSON Lines, so that no row counts twice."""
+
+    def gist(row: Any) -> str:
+        keys = ("testIdx", "promptIdx", "success", "latencyMs", "response.output")
+        return _digest([dig(row, key) or None for key in keys], 16)
+
+    twin = Candidate(candidate.path.parent / f"{candidate.stem}.json")
+    with suppress(ReviewerError):
+        if not candidate.is_piped and twin.path.is_file() and _is_document(twin.first):
+            held = set(map(gist, as_objects(_unwrapped(twin.first)["results"])))
+            if all(gist(row) in held for _, row in json_records.records(candidate)):
+                return twin
+    return None
+
+
+def _note_caveats(rows: _Rows, scorer: str, scoring: Scoring) -> None:
+    cached = free = ungraded = 0
+    kinds: set[str] = set()
+    for row, test in rows():
+        cached += bool(dig(row.response, "cached"))
+        free += row.success is True and not (row.checks or test.assertions)
+        ungraded += bool(row.grader_error(scorer))
+        kinds.update(as_text(dig(check.assertion, "type")) for check in row.checks)
+    if cached:
         scoring.note(
             f"{count(cached, 'response')} came from promptfoo's cache, and a cached response is "
             "no fresh sample. Run promptfoo with --no-cache."
         )
-    pairs = zip(rows, tests, strict=True)
-    if free := sum(row.success is True and not (row.checks or t.assertions) for row, t in pairs):
+    if free:
         scoring.note(f"{count(free, 'sample')} passed with no assertion to meet.")
-    kinds = {as_text(dig(check.assertion, "type")) for row in rows for check in row.checks}
+    if ungraded:
+        scoring.note(
+            f"Left {count(ungraded, 'sample')} unscored that promptfoo fails only because the "
+            "grader gave no grade."
+        )
     for kind in sorted(filter(_MODEL_GRADED.search, kinds)):
         scoring.judged_by_model(kind)
 
 
-def _attempts(
-    rows: list[_Row], tests: list[_Test], providers: Any, scorer: str, scoring: Scoring
-) -> Iterator[Attempt]:
-    tasks = _plainest([_task_names(t, r.repeat_group_id) for r, t in zip(rows, tests, strict=True)])
-    arms = _plainest([_arm_names(row) for row in rows])
+def _survey(rows: _Rows) -> tuple[list[_Place], list[str]]:
+    """Return where each row belongs, and the names of the metrics."""
+    shared: dict[tuple[str, ...], tuple[str, ...]] = {}
+    task_names, arm_names, indexes = [], [], []
+    metrics: set[str] = set()
+    for row, test in rows():
+        task, arm = _task_names(test, row.repeat_group_id), _arm_names(row)
+        task_names.append(shared.setdefault(task, task))
+        arm_names.append(shared.setdefault(arm, arm))
+        indexes.append(row.test_idx or 0)
+        metrics.update(row.named_scores or ())
+    tasks, arms = _plainest(task_names), _plainest(arm_names)
+    places = {}
     repeats: Counter[tuple[str, str]] = Counter()
-    for row, test, task, arm in zip(rows, tests, tasks, arms, strict=True):
-        error = row.real_error
+    # Rows are written as they finish. Each repeat has the next testIdx.
+    for i in sorted(range(len(indexes)), key=indexes.__getitem__):
+        places[i] = _Place(tasks[i], arms[i], str(repeats[tasks[i], arms[i]]))
+        repeats[tasks[i], arms[i]] += 1
+    return [places[i] for i in range(len(places))], sorted(metrics.difference(OWN_SCORES))
+
+
+def _attempts(rows: _Rows, providers: Any, scoring: Scoring) -> Iterator[Attempt]:
+    places, metrics = _survey(rows)
+    scorer = scoring.choose([*OWN_SCORES, *metrics]) or "success"
+    _note_caveats(rows, scorer, scoring)
+    # A running eval may have added rows since the survey.
+    for place, (row, test) in zip(places, rows(), strict=False):
+        error = row.real_error or row.grader_error(scorer)
         output, turns = as_work(dig(row.response, "output"))
         latency = as_number(row.latency_ms)
         metadata = {
@@ -199,14 +174,14 @@ def _attempts(
             "finish_reason": dig(row.response, "finishReason"),
         }
         yield Attempt(
-            task=task,
+            task=place.task,
             outcome=Outcome.UNSCORED if error else scoring.outcome(row.scores.get(scorer)),
-            arm=arm,
-            slot=str(repeats[arm, task]),
+            arm=place.arm,
+            slot=place.slot,
             prompt=_prompt(row.prompt.get("raw")),
             output=output,
             transcript=turns,
-            scorer_output="" if error else _report(row),
+            scorer_output="" if row.real_error else _report(row),
             expected=_filled(test.expected, row.vars or {}),
             error=error,
             setting=Setting(as_id(row.provider.get("id")), _temperature(row, providers)),
@@ -214,7 +189,6 @@ def _attempts(
             latency=None if latency is None else latency / 1000,
             metadata={"score": row.score} | {k: v for k, v in metadata.items() if v},
         )
-        repeats[arm, task] += 1
     scoring.finish()
 
 
@@ -224,7 +198,7 @@ def _plainest(choices: Sequence[tuple[str, ...]]) -> list[str]:
     return [storable(next((n for n in names if owners[n] == 1), names[-1])) for names in choices]
 
 
-def _task_names(test: _Test, group: Any) -> tuple[str, ...]:
+def _task_names(test: Test, group: Any) -> tuple[str, ...]:
     """Newer versions give a test's repeats a `group`, which says only where the test stood."""
     description = as_text(test.description).strip()
     values = ", ".join(as_text(value) for _, value in sorted(test.inputs.items())).strip()
@@ -241,7 +215,7 @@ def _abridged(text: str) -> str:
     return f"{shorten(line, _LONGEST_TASK - 7)} {_digest(text, 6)}"
 
 
-def _arm_names(row: _Row) -> tuple[str, ...]:
+def _arm_names(row: Row) -> tuple[str, ...]:
     provider = as_id(row.provider.get("label")) or as_id(row.provider.get("id")) or "provider"
     label = as_text(row.prompt.get("label") or row.prompt.get("display"))
     name = f"{provider}/{_prompt_name(label)}"
@@ -278,7 +252,7 @@ def _filled(template: str, variables: Record) -> str:
     return _PLACEHOLDER.sub(lambda match: as_text(variables.get(match[1], match[0])), template)
 
 
-def _temperature(row: _Row, providers: Any) -> float | None:
+def _temperature(row: Row, providers: Any) -> float | None:
     for owner in (row.prompt, row.provider):
         if (temperature := as_number(dig(owner, "config.temperature"))) is not None:
             return temperature
@@ -291,7 +265,7 @@ def _temperature(row: _Row, providers: Any) -> float | None:
     return found.pop() if len(found) == 1 else None
 
 
-def _report(row: _Row) -> str:
+def _report(row: Row) -> str:
     checks = sorted(row.checks, key=lambda check: bool(check.passed))
     lines = [
         f"{'PASS' if check.passed else 'FAIL'} {as_text(dig(check.assertion, 'type'))}: "
@@ -303,17 +277,3 @@ def _report(row: _Row) -> str:
     if not row.success and reason and not any(reason in line for line in lines):
         lines.insert(0, f"FAIL {reason}")
     return "\n".join(lines) or reason
-
-
-def _spell_assertions(assertions: Any) -> Iterable[str]:
-    for assertion in assertions if isinstance(assertions, list) else ():
-        kind, value = as_text(dig(assertion, "type")), dig(assertion, "value")
-        if kind == "assert-set":
-            yield from _spell_assertions(dig(assertion, "assert"))
-            continue
-        if (threshold := dig(assertion, "threshold")) is not None:
-            kind += f" (threshold {spell_value(threshold)})"
-        if value is None:
-            yield kind
-        else:
-            yield f"{kind}: {value if isinstance(value, str) else spell_value(value)}"
