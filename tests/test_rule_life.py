@@ -5,6 +5,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from suites import write_suite
 from support import samples, write_log
 from terminal import Terminal
 
@@ -92,6 +93,69 @@ def test_a_colleagues_clone_after_a_squash_merge(reviewer, library, git, commits
     assert "--library" in reviewer.run("rule", "check").err
     found = rule(reviewer, "--library", "far/away")
     assert (found["state"], found["commit"]) == ("same", squashed)
+
+
+def rebase(git, *old_commits):
+    """Move the branch onto newer work, and prune the commits that it had."""
+    git("switch", "main")
+    git("commit", "--allow-empty", "-m", "Newer work")
+    git("rebase", "main", "topic")
+    git("reflog", "expire", "--expire=now", "--all")
+    git("gc", "--prune=now")
+    left = git("cat-file", "--batch-all-objects", "--batch-check")
+    assert not any(commit in left for commit in old_commits)
+
+
+def test_a_link_survives_a_rebase(reviewer, library, git, commits):
+    before = rule(reviewer)
+    rebase(git, commits[1])
+    assert rule(reviewer) == before | {"commit": git("rev-parse", "HEAD")}
+    edit(library / "CLAUDE.md", "wider", "far wider")
+    assert rule(reviewer)["state"] == "edited"
+
+
+def test_a_rule_keeps_its_id_when_the_root_commit_is_rewritten(reviewer, git, commits):
+    before = rule(reviewer)
+    git("rebase", "--root", "--signoff")
+    reviewer("rule", "link", "port", "rules/CLAUDE.md#Parse wide")
+    assert rule(reviewer)["id"] == before["id"]
+    assert rule(reviewer)["repository"] != before["repository"]
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_neighbour_is_known_after_a_rebase(reviewer, library, git, commits, is_committed):
+    lines = [f"- Always parse {what} before the range check.\n" for what in ("ports", "dates")]
+    (library / "AGENTS.md").write_text("".join(lines))
+    git("add", ".")
+    git("commit", "-m", "Two rules")
+    reviewer("rule", "unlink", "port")
+    reviewer("rule", "link", "port", "rules/AGENTS.md:1")
+    rebase(git, git("rev-parse", "HEAD"))
+    (library / "AGENTS.md").write_text(lines[1])
+    if is_committed:
+        git("commit", "-am", "Drop a rule")
+    assert rule(reviewer)["state"] == "gone"
+
+
+def test_a_status_measured_here_survives_a_rebase(reviewer, library, git, commits):
+    git("commit", "--allow-empty", "-m", "More work")
+    arms = {"old": {"library": "../rules", "revision": "main"}, "new": {"library": "../rules"}}
+    agent = 'grep wider "$REVIEWER_LIBRARY/CLAUDE.md" > found || true'
+    files = {"port/prompt.md": "Parse a port."}
+    suite = write_suite(agent, "test -s found", samples=5, arms=arms, files=files)
+    reviewer("run", suite, "--run", "pair", "--task", "port")
+    rebase(git, git("rev-parse", "HEAD"))
+    assert rule(reviewer)["status"] == "confirmed"
+    differences = reviewer.json("compare", "pair@old", "pair@new")["differences"]
+    assert "rules_loaded" not in str(differences)
+
+
+def test_an_imported_pair_says_that_its_commit_is_lost(reviewer, git, commits):
+    git("commit", "--allow-empty", "-m", "More work")
+    tip = git("rev-parse", "HEAD")
+    assert measure(reviewer, "pair", (commits[0], tip), "fffff", "ppppp")["status"] == "confirmed"
+    rebase(git, tip)
+    assert rule(reviewer)["reason"] == "no clone here has the library commit of pair@after"
 
 
 def measure(reviewer, run, commits, before, after, **fields):

@@ -31,6 +31,9 @@ class Library:
                 f"The agent sees commit {self.commit[:7]}, without them."
             )
 
+    def holds(self, text: str) -> bool:
+        return any(text in entry.text.replace("\r\n", "\n") for entry in self.entries.values())
+
     def _resolve(self, revision: str) -> str:
         run = self._repository.run
         named = not revision.startswith(("-", "^")) and run("rev-parse", "--verify", revision)

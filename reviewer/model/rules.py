@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import PurePosixPath
 
+LOADED = "rules_loaded"
+"""In a sample's metadata: for each linked rule's `mark`, whether the library held its text."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Rule:
@@ -74,6 +77,10 @@ def address(path: str, heading: str | None, lines: tuple[int, int] | None) -> st
     if heading:
         return f"{path}#{heading}"
     return f"{path}:{lines[0]}-{lines[1]}" if lines else path
+
+
+def mark(text: str) -> str:
+    return text_hash(text)[:12]
 
 
 def text_hash(text: str) -> str:

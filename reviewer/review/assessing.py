@@ -11,7 +11,7 @@ from reviewer.review.workspace import Workspace
 from reviewer.stats.changes import newcombe
 from reviewer.stats.effects import Effect, all_keep
 from reviewer.store import arms
-from reviewer.text import count
+from reviewer.text import count, listing
 
 IsLoaded = Callable[[ArmSummary], bool | None]
 """Tells whether an arm had the rule. None where its library's commit cannot be looked at."""
@@ -113,6 +113,8 @@ def _judge_by_pairs(assessment: Assessment) -> None:
     measurements = assessment.measurements
     confirming = [m for m in measurements if m.effect.status is RuleStatus.CONFIRMED]
     if not measurements:
+        if unknown := [str(t.arm.pin) for t in assessment.trials if t.is_loaded is None]:
+            assessment.reason = f"no clone here has the library commit of {listing(unknown, 3)}"
         return
     deciding = (confirming or measurements)[-1]
     assessment.status, assessment.reason = deciding.effect.status, str(deciding)

@@ -11,7 +11,7 @@ from pathlib import Path
 from reviewer.errors import ReviewerError
 from reviewer.model.events import Linked, RuleCommitted, Unlinked
 from reviewer.model.reviews import TaskReview, replay
-from reviewer.model.rules import Flag, LinkState, Rule, RuleStatus
+from reviewer.model.rules import LOADED, Flag, LinkState, Rule, RuleStatus, mark
 from reviewer.model.samples import Pin
 from reviewer.model.summaries import ArmSummary
 from reviewer.review.assessing import Assessment, assess
@@ -51,15 +51,25 @@ class LinkedRule:
     def assessment(self) -> Assessment:
         return assess(self.workspace, self.tasks, self.is_loaded)
 
+    @property
+    def texts(self) -> set[str]:
+        """As it was linked, and as it is now."""
+        return {self.rule.text, (self.now or self.rule).text}
+
     def is_loaded(self, arm: ArmSummary) -> bool | None:
         commits = arm.recorded("library_commit")
         if len(commits) != 1:
             return None if commits else False
-        if self.rule.commit and len(commits[0]) >= 7 and self.rule.commit.startswith(commits[0]):
+        held = {text: self._held(arm, commits[0], text) for text in self.texts}
+        return any(held.values()) or held[self.rule.text]
+
+    def _held(self, arm: ArmSummary, commit: str, text: str) -> bool | None:
+        if noted := arm.constants.get(f"{LOADED}.{mark(text)}"):
+            return noted == "true"
+        is_linked = len(commit) >= 7 and (self.rule.commit or "").startswith(commit)
+        if is_linked and text == self.rule.text:
             return True
-        texts = {self.rule.text, (self.now or self.rule).text}
-        held = [self.clone.held_at(commits[0], text) for text in texts] if self.clone else [None]
-        return any(held) or (None if None in held else False)
+        return self.clone.held_at(commit, text) if self.clone else None
 
     @property
     def history(self) -> list[str]:
@@ -136,7 +146,7 @@ class Library:
     def _known_id(self, repository: Repository, passage: Passage) -> str | None:
         """A rule keeps its id when it is linked again after an edit or a move."""
         for linked in self.rules():
-            is_here = linked.rule.repository in (repository.root_commit, "")
+            is_here = linked.clone and linked.clone.root_commit == repository.root_commit
             if is_here and linked.now and linked.now.address == passage.address:
                 return linked.rule.id
         return None

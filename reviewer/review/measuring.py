@@ -15,8 +15,10 @@ from reviewer.harness.pool import run_all
 from reviewer.harness.suite import Suite
 from reviewer.harness.troubles import Troubles
 from reviewer.model.logs import ImportOptions
+from reviewer.model.rules import LOADED, mark
 from reviewer.model.samples import Pin, Setting, Tally
 from reviewer.review.importing import import_logs
+from reviewer.review.linking import Library
 from reviewer.review.workspace import Workspace
 from reviewer.text import count, listing
 
@@ -115,6 +117,17 @@ class Measuring:
             for turn in range(len(arms))
         ]
 
+    def _rules_loaded(self) -> dict[str, dict[str, bool]]:
+        """Note which linked rules each arm has, since a rebase can take its commit away."""
+        if not self._bench.libraries or not self._database.exists():
+            return {}
+        with Workspace(self._database) as workspace:
+            texts = sorted({text for linked in Library(workspace).rules() for text in linked.texts})
+        return {
+            arm: {mark(text): library.holds(text) for text in texts}
+            for arm, library in self._bench.libraries.items()
+        }
+
     def _measure(self, run: str, log: RunLog, done: set[Slot], jobs: int) -> Measured:
         """Make the samples that are not yet in `done`, and add them to it."""
         slots = self._slots(self._tasks)
@@ -126,8 +139,12 @@ class Measuring:
             f"{count(len(missing), 'sample')} to measure."
         )
 
+        loaded = self._rules_loaded()
+
         def measure(slot: Slot) -> None:
             attempt = self._bench.measure(run, slot.arm, self._suite.tasks[slot.task], slot.number)
+            if rules := loaded.get(slot.arm):
+                attempt.metadata[LOADED] = rules
             log.append(attempt)
             done.add(slot)
             measured.troubles.note(attempt)

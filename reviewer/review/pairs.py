@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from reviewer.model.rules import LOADED
 from reviewer.model.summaries import ArmSummary, TaskResult
 from reviewer.text import count
 
@@ -52,7 +53,7 @@ def _contrasts(
     have = {bool(arm.recorded("library_commit")) for arm in (base, other)}
     is_excused = len(loads) == len(have) == 2
     for key in sorted(base.constants.keys() & other.constants.keys() - set(_BOOKKEEPING)):
-        if key.startswith("work."):  # what the agent made is a result, not a condition
+        if key.startswith(("work.", f"{LOADED}.")):  # these follow from the conditions
             continue
         yield Difference(
             key, base.constants[key], other.constants[key], key == "command" and not is_excused

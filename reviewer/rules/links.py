@@ -97,7 +97,10 @@ def _most_alike(repository: Repository, rule: Rule, candidates: list[Passage]) -
     def is_neighbour(passage: Passage) -> bool:
         is_retitled = passage.heading and passage.heading != rule.heading
         mark = passage.text.partition("\n")[0] if is_retitled else passage.text
-        return bool(rule.commit and repository.held_at(rule.commit, mark))
+        held = rule.commit and repository.held_at(rule.commit, mark)
+        if rule.commit and held is None:  # a rebase or a squash merge has taken the commit
+            held = repository.held_at(repository.last_holding(rule.text), mark)
+        return bool(held)
 
     best = sorted(candidates, key=likeness, reverse=True)[:3]
     return next((p for p in best if likeness(p) >= _ALIKE_ENOUGH and not is_neighbour(p)), None)

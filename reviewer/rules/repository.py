@@ -69,6 +69,12 @@ class Repository:
         )
         return any(text in self._blob(name) for name in found.split("\0") if name)
 
+    def last_holding(self, text: str) -> str:
+        """Return the latest commit in which some file held a text, or "" if none did."""
+        if self.held_at(head := self.run("rev-parse", "HEAD") or "", text):
+            return head
+        return (self.run("log", "-1", "--format=%P", f"-S{text}") or "").partition(" ")[0]
+
     def _blob(self, name: str) -> str:
         blob = os.fsencode(self.run("cat-file", "blob", name) or "")
         return blob.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
