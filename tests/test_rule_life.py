@@ -206,6 +206,35 @@ def test_regressed_recurring_and_retirable(reviewer, commits):
     assert rule(reviewer)["status"] == "retirable"
 
 
+@pytest.mark.parametrize(("day", "status"), [(1, "confirmed"), (3, "regressed")])
+def test_start_times_say_which_run_is_later(reviewer, commits, day, status):
+    def timed(run, outcomes, day, commit=None, arm="only"):
+        fields = {"model": "m1", "library_commit": commit, "started_at": f"2026-03-0{day}"}
+        return samples("port", outcomes, run=run, arm=arm, **fields)
+
+    pair = timed("pair", "fffff", 2, commits[0]) + timed("pair", "ppppp", 2, commits[1], "after")
+    reviewer("import", write_log(pair + timed("other", "pffff", day, commits[1]), "more.jsonl"))
+    assert rule(reviewer)["status"] == status
+    assert "taken to be later" not in rule(reviewer)["reason"]
+
+
+def test_a_regression_stands_when_a_retirement_falls(reviewer, commits):
+    measure(reviewer, "pair", commits, "fffff", "ppppp")
+    measure(reviewer, "again", commits, "fffff", "pffff")
+    for model, outcomes in (("m2", "ppppp"), ("m3", "fffff")):
+        reviewer("import", write_log(samples("port", outcomes, run=model, model=model), "m.jsonl"))
+    assert rule(reviewer)["status"] == "regressed"
+
+
+@pytest.mark.parametrize("again", ["ppppp", "pffff"])
+def test_the_order_of_import_changes_no_report(reviewer, commits, again):
+    measure(reviewer, "pair", commits, "fffff", "ppppp")
+    measure(reviewer, "again", commits, "fffff", again)
+    for log in ("again.jsonl", "pair.jsonl", "log.jsonl"):
+        reviewer("import", log, "--db", "copy.db")
+    assert reviewer("report").out == reviewer("report", "--db", "copy.db").out
+
+
 async def test_the_rules_screen_shows_figures_and_history(open_app, reviewer, commits):
     measure(reviewer, "pair", commits, "fffff", "ppppp")
     async with open_app(pin="found") as app:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from reviewer.model.rules import RuleStatus
 from reviewer.model.samples import Pin, Tally, sum_tallies
-from reviewer.model.summaries import ArmSummary, TaskResult, in_time_order
+from reviewer.model.summaries import ArmSummary, TaskResult
 from reviewer.review import pairs
 from reviewer.review.workspace import Workspace
 from reviewer.stats.changes import newcombe
@@ -56,7 +56,7 @@ class Assessment:
     reason: str = "no run has arms with and without it that differ in nothing else"
     more_samples: int | None = None
     trials: list[Trial] = field(default_factory=list)
-    """In time order."""
+    """Those with no start time by name, then the rest by time. Import order differs by machine."""
     measurements: list[Measurement] = field(default_factory=list)
 
     @property
@@ -73,16 +73,18 @@ class Assessment:
 def assess(workspace: Workspace, links: list[tuple[Pin, str]], is_loaded: IsLoaded) -> Assessment:
     tasks = list(dict.fromkeys(task for _, task in links))
     trials = []
-    for arm in in_time_order(map(workspace.arm, workspace.pins())):
+    every = [workspace.arm(pin) for pin in workspace.pins()]
+    for arm in every:
         results = {
             t: r for t, r in arms.results(workspace.db, arm.pin, tasks).items() if r.tally.scored
         }
         if results and not arm.is_superseded:
             trials.append(Trial(arm, is_loaded(arm), results))
+    trials.sort(key=lambda trial: trial.arm.started_at or "")
     found_in = {pin for pin, _ in links}
     assessment = Assessment(trials=trials, measurements=list(_measurements(trials, found_in)))
     _judge_by_pairs(assessment)
-    _judge_by_later_runs(assessment, [workspace.arm(pin) for pin in found_in])
+    _judge_by_later_runs(assessment, [arm for arm in every if arm.pin in found_in])
     return assessment
 
 
@@ -134,22 +136,43 @@ def _judge_by_later_runs(assessment: Assessment, origins: list[ArmSummary]) -> N
     confirmed = {
         m.other for m in assessment.measurements if m.effect.status is RuleStatus.CONFIRMED
     }
-    standing = (assessment.status, assessment.reason)
+    found: dict[RuleStatus, Trial] = {}
     was_confirmed = False
-    for trial in assessment.trials:
+    for trial in sorted(assessment.trials, key=_wary_place):
         arm, keeps = trial.arm, all_keep(trial.tallies)
-        is_later = all(
-            origin.pin.run != arm.pin.run and in_time_order([origin, arm])[0] is origin
-            for origin in origins
-        )
-        is_new_model = arm.models and all(o.models and o.models != arm.models for o in origins)
-        if trial.is_loaded and was_confirmed and not keeps:
-            assessment.status = RuleStatus.REGRESSED
-            assessment.reason = f"{trial.total} in {arm.pin}, with the rule loaded"
-        elif trial.is_loaded and assessment.status is RuleStatus.REGRESSED:
-            assessment.status, assessment.reason = standing
-        elif trial.is_loaded is False and is_later and is_new_model and trial.total.scored > 1:
-            retirable = (RuleStatus.RETIRABLE, f"{trial.total} in {arm.pin}, without the rule")
-            if keeps or assessment.status is RuleStatus.RETIRABLE:
-                assessment.status, assessment.reason = retirable if keeps else standing
+        if trial.is_loaded:
+            found.pop(RuleStatus.REGRESSED, None)
+            if was_confirmed and not keeps:
+                found[RuleStatus.REGRESSED] = trial
+        elif trial.is_loaded is False and trial.total.scored > 1 and _succeeds(arm, origins):
+            found.pop(RuleStatus.RETIRABLE, None)
+            if keeps:
+                found[RuleStatus.RETIRABLE] = trial
         was_confirmed |= arm.pin in confirmed
+    if found:
+        assessment.status, trial = found.popitem()
+        assessment.more_samples = None
+        assessment.reason = (
+            f"{trial.total} in {trial.arm.pin}, "
+            + ("with the rule loaded" if trial.is_loaded else "without the rule")
+            + "; it has no start time, and is taken to be later" * (not trial.arm.started_at)
+        )
+
+
+def _wary_place(trial: Trial) -> int:
+    """Put an arm with no start time before or after the rest, so that it hides no failure."""
+    if trial.arm.started_at:
+        return 1
+    if trial.is_loaded:
+        return 0 if all_keep(trial.tallies) else 2
+    return 3 if all_keep(trial.tallies) else 4
+
+
+def _succeeds(arm: ArmSummary, origins: list[ArmSummary]) -> bool:
+    """Tell whether an arm is of another model than the misses, and not known to be earlier."""
+    return bool(arm.models and origins) and all(
+        origin.models not in ([], arm.models)
+        and origin.pin.run != arm.pin.run
+        and not (arm.started_at and origin.started_at and arm.started_at < origin.started_at)
+        for origin in origins
+    )
