@@ -137,6 +137,31 @@ def test_each_fault_fails_alone(reviewer, release, library, name):
     assert failing(reviewer, "policy.toml", "--pin", "@new") == [name]
 
 
+def test_the_rules_clause_needs_links(reviewer, library):
+    Path("policy.toml").write_text('[clauses.kept]\ncheck = "rules"')
+    reviewer("import", write_log(samples("a", "ff") + samples("b", "ff")))
+    assert failing(reviewer) == ["kept"]
+    reviewer("rule", "link", "a", "rules/CLAUDE.md#Cap a delay")
+    assert failing(reviewer) == []
+    reviewer("decide", "b", "shared")
+    assert "linked to no rule: b" in reviewer.run("gate", "policy.toml").out
+    assert failing(reviewer) == ["kept"]
+
+
+def test_rules_are_checked_though_their_run_is_not_imported(reviewer, release, library):
+    reviewer("rule", "link", "t0", "rules/CLAUDE.md#Sort first", "--pin", "@new")
+    reviewer("rule", "unlink", "t0", "CLAUDE.md#Sort first", "--pin", "@new")
+    Path("policy.toml").write_text('[clauses.kept]\ncheck = "rules"')
+    ci = ("--db", "ci.db")
+    reviewer("import", write_log(samples("t0", "pp", run="next"), "next.jsonl"), *ci)
+    assert [rule["heading"] for rule in reviewer.json("rule", "check", *ci)] == ["Cap a delay"]
+    assert failing(reviewer, "policy.toml", *ci) == []
+    assert "reviewer import log.jsonl" in reviewer("rule", "list", *ci).err
+    (library / "CLAUDE.md").write_text("# Nothing\n")
+    assert reviewer.run("rule", "check", *ci).status == 1
+    assert failing(reviewer, "policy.toml", *ci) == ["kept"]
+
+
 @pytest.mark.parametrize(
     ("text", "wanted"),
     [

@@ -77,11 +77,13 @@ _library = click.option(
 )
 
 
-def _rules(workspace: Workspace, clone: Path | None) -> list[LinkedRule]:
+def _rules(workspace: Workspace, clone: Path | None, *, every: bool = False) -> list[LinkedRule]:
     library = Library(workspace)
     if clone:
         library.clones.add(clone)
-    return library.refresh()
+    rules = library.refresh()
+    tell(*(awaited := workspace.awaited()))
+    return library.every_rule() if every and awaited else rules
 
 
 @rule.command("list")
@@ -99,7 +101,7 @@ def list_rules(workspace: Workspace, library: Path | None, as_json: bool) -> Non
 @options.with_workspace
 def check(workspace: Workspace, library: Path | None, as_json: bool) -> None:
     """Show edits to linked rules, and exit with 1 if any is gone."""
-    rules = _rules(workspace, library)
+    rules = _rules(workspace, library, every=True)
     _print_rules(rules, as_json)
     for linked in rules:
         if linked.state is LinkState.EDITED and not as_json:

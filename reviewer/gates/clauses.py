@@ -16,6 +16,7 @@ from reviewer.review.screening import Figures, rate
 from reviewer.review.slices import Slice
 from reviewer.review.workspace import Workspace
 from reviewer.stats.suite import Suite
+from reviewer.store import verdicts
 from reviewer.text import count, listing
 
 Rate = Annotated[float, Field(ge=0, le=1)]
@@ -144,13 +145,20 @@ class Rules(Table):
     check: Literal["rules"]
 
     def judge(self, workspace: Workspace, pin: Pin) -> Finding:
-        rules = Library(workspace).rules()
+        rules = Library(workspace).every_rule()
         lost = [
             f"{each.rule.address} ({each.state or 'no clone here'})"
             for each in rules
             if each.state in (None, LinkState.GONE)
         ]
-        return not lost, listing(lost) or f"{count(len(rules), 'linked rule')}, none gone"
+        if lost:
+            return False, listing(lost)
+        ruled = {task for each in rules for _, task in each.tasks}
+        if bare := [task for task in verdicts.picked_tasks(workspace.db, pin) if task not in ruled]:
+            return False, f"decided zeroable, but linked to no rule: {listing(bare)}"
+        if not rules:
+            return False, "no rule is linked; is sessions/ beside the database?"
+        return True, f"{count(len(rules), 'linked rule')}, none gone"
 
 
 AnyCheck = Annotated[

@@ -92,17 +92,25 @@ class Library:
     def finder(self) -> Finder | None:
         return Finder(self.clones.known[0]) if self.clones.known else None
 
-    def _reviews(self, *, only_uncommitted: bool = False) -> Iterator[tuple[Pin, str, TaskReview]]:
+    def _reviews(self, tasks: list[tuple[Pin, str]]) -> Iterator[tuple[Pin, str, TaskReview]]:
         db = self._workspace.db
         names = events.cause_names(db)
-        for pin, task in verdicts.tasks_with_rules(db, only_uncommitted=only_uncommitted):
+        for pin, task in tasks:
             yield pin, task, replay(events.of_task(db, pin, task), names)
 
     def rules(self) -> list[LinkedRule]:
+        return self._rules_of(verdicts.tasks_with_rules(self._workspace.db))
+
+    def every_rule(self) -> list[LinkedRule]:
+        """Include those of runs that are not imported here, as in CI. Their state needs no log."""
+        made = events.of_type(self._workspace.db, "link")
+        return self._rules_of(sorted({(e.pin, e.task) for e in made if isinstance(e, Linked)}))
+
+    def _rules_of(self, linked: list[tuple[Pin, str]]) -> list[LinkedRule]:
         self._record_commits()
         latest: dict[str, tuple[int, Rule]] = {}
         tasks: dict[str, list[tuple[Pin, str]]] = defaultdict(list)
-        for pin, task, review in self._reviews():
+        for pin, task, review in self._reviews(linked):
             for link, rule in review.links.items():
                 order = event.order if (event := events.find(self._workspace.db, link)) else 0
                 if order >= latest.get(rule.id, (0, rule))[0]:
@@ -167,7 +175,8 @@ class Library:
 
     def _record_commits(self) -> None:
         """Give uncommitted links their commits, where they now have them."""
-        for pin, task, review in list(self._reviews(only_uncommitted=True)):
+        tasks = verdicts.tasks_with_rules(self._workspace.db, only_uncommitted=True)
+        for pin, task, review in list(self._reviews(tasks)):
             for link, rule in review.links.items():
                 if rule.commit or not (located := self.clones.locate(rule)):
                     continue

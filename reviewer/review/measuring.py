@@ -122,7 +122,7 @@ class Measuring:
         if not self._bench.libraries or not self._database.exists():
             return {}
         with Workspace(self._database) as workspace:
-            texts = sorted({text for linked in Library(workspace).rules() for text in linked.texts})
+            texts = sorted({t for linked in Library(workspace).every_rule() for t in linked.texts})
         return {
             arm: {mark(text): library.holds(text) for text in texts}
             for arm, library in self._bench.libraries.items()
