@@ -381,6 +381,11 @@ def test_an_audit_is_kept_at_once_and_refuses_bad_input(reviewer, prepare):
     assert not any("script" in warning for warning in report(reviewer)["warnings"])
 
 
+def test_the_report_says_that_nothing_was_held_out(prepare, finish):
+    prepare()
+    assert any("No time is held out" in warning for warning in finish()["warnings"])
+
+
 def test_auditing_in_the_app(reviewer, prepare):
     prepare(alone=True)
     with Terminal("parity", "audit", SWAP) as terminal:

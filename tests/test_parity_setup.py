@@ -131,6 +131,25 @@ def test_the_latest_are_taken_where_nothing_is_held_out(freeze):
     assert prompts() == {prose(n) for n in range(15, 20)}
 
 
+def test_a_bare_freeze_says_what_could_be_held_out(freeze):
+    said = freeze(traffic(range(48))).err
+    assert "Nothing is held out" in said
+    assert "--source NAME (api, web) or --after TIME (2026-01-01 to 2026-01-02)" in said
+    assert "No hard slice is named (--hard)" in said
+
+
+@pytest.mark.parametrize("mark", [{"hard": True}, {"difficulty": "hard"}])
+def test_the_requests_own_marks_stand_in_for_flags(reviewer, freeze, mark):
+    def marked(numbers):
+        return [r | {"slice": r["topic"]} | (mark if r["long"] else {}) for r in traffic(numbers)]
+
+    freeze(marked(range(400)), "--size", 100)
+    found = Counter((item.slice, item.hard) for item in FOLDER.items())
+    assert found == {("code", True): 20, ("code", False): 58, ("billing", False): 22}
+    reviewer("parity", "refresh", "set", write_log(marked(range(400, 800))))
+    assert sum(item.hard for item in FOLDER.items()) == 20
+
+
 def test_a_request_like_one_that_is_not_held_out_is_removed(freeze):
     freeze(asking(prose(1), prose(1) + " please", prose(2)), "--after", "1")
     assert prompts() == {prose(2)}

@@ -10,7 +10,9 @@ from reviewer.parity.blinding import Result, digest
 from reviewer.parity.costs import Costs, Estimate, trade
 from reviewer.parity.evidence import Evidence, gather
 from reviewer.parity.folder import Folder, today
+from reviewer.parity.freezing import doubts
 from reviewer.parity.plan import Party, Plan
+from reviewer.parity.recipe import Recipe
 from reviewer.parity.rubric import RUBRIC_HASH
 from reviewer.parity.trial import Trial
 from reviewer.parity.validation import Share, share, win_rate
@@ -146,4 +148,7 @@ def _warnings(trial: Trial, candidate: Party) -> Iterator[str]:
     ]
     if others:
         yield f"These arms answer the set too, but are not in the plan: {listing(others)}."
-    yield from trial.folder.set_warnings()
+    folder = trial.folder
+    recipe = Recipe.of(folder.manifest()["options"], f"{folder.manifest_file}: options.")
+    yield from doubts(folder.items(), recipe)
+    yield from folder.set_warnings()

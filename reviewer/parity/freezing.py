@@ -34,6 +34,7 @@ def freeze(folder: Folder, source: Path, recipe: Recipe, corpus: Sequence[Path] 
             f"{folder.path} already holds a set. Freeze into another folder, or replace a fifth "
             f"of it with {folder.command('refresh', 'REQUESTS')}."
         )
+    recipe = requests.completed(source, recipe)
     captured = requests.read(source, recipe)
     if unknown := sorted(set(recipe.source) - captured.sources):
         known = listing(sorted(captured.sources), 20)
@@ -52,7 +53,22 @@ def freeze(folder: Folder, source: Path, recipe: Recipe, corpus: Sequence[Path] 
             f"{folder.tasks} already holds {listing(sorted(foreign), 3)}. Use another folder."
         )
     manifest = _save(folder, items, recipe, removed, source, corpus)
-    return Frozen(items, manifest, [*_doubts(items, recipe), *folder.set_warnings()])
+    warnings = [*doubts(items, recipe), *folder.set_warnings()]
+    if not recipe.source and not recipe.after:
+        warnings.append(_nothing_held_out(folder, captured.held_out))
+    return Frozen(items, manifest, warnings)
+
+
+def _nothing_held_out(folder: Folder, items: list[Item]) -> str:
+    sources = sorted({item.source for item in items if item.source})
+    days = sorted(item.time[:10] for item in items if item.time)
+    return (
+        "Nothing is held out, and the report will say so. Unless no candidate was developed on "
+        f"these requests, delete the set in {folder.path} and freeze again with --source NAME"
+        + (f" ({listing(sources)})" if sources else "")
+        + " or --after TIME"
+        + (f" ({days[0]} to {days[-1]})." if days else ".")
+    )
 
 
 def refresh(folder: Folder, source: Path, corpus: Sequence[Path] = ()) -> Frozen:
@@ -80,7 +96,7 @@ def refresh(folder: Folder, source: Path, corpus: Sequence[Path] = ()) -> Frozen
     items = kept + fresh
     archive = _archive(folder, old_hash, retired)
     manifest = _save(folder, items, recipe, removed, source, corpus)
-    warnings = [*_doubts(items, recipe), *folder.set_warnings()]
+    warnings = [*doubts(items, recipe), *folder.set_warnings()]
     if stale := sum((item.time or "") < (retired[0].time or "") for item in fresh):
         warnings.append(f"Of the new items, {stale:,} predate all that they replace.")
     if missing := {each.name for each in old.corpora} - {each.name for each in manifest.corpora}:
@@ -92,7 +108,7 @@ def describe(removed: dict[str, int]) -> str:
     return ", ".join(f"{n:,} {REASONS[reason]}" for reason, n in removed.items() if n) or "none"
 
 
-def _doubts(items: list[Item], recipe: Recipe) -> Iterator[str]:
+def doubts(items: list[Item], recipe: Recipe) -> Iterator[str]:
     if not recipe.source:
         yield "No source is held out (--source), so a candidate may be tuned to these very users."
     if not any(item.time for item in items):

@@ -18,6 +18,8 @@ _USUAL_KEYS: dict[Part, str] = {
     "source": "source",
     "time": "time timestamp created_at started_at created date",
 }
+_USUAL_STRATUM = "slice"
+_USUAL_HARD = [("hard", "true"), ("difficulty", "hard")]
 
 
 @dataclass
@@ -28,6 +30,18 @@ class Requests:
     without_prompt: int = 0
     sources: set[str] = field(default_factory=set)
     """As the file spells them, before redaction."""
+
+
+def completed(path: Path, recipe: Recipe) -> Recipe:
+    """Where no flag names the slices or the hard requests, go by the requests' own marks."""
+    if recipe.stratify and recipe.hard:
+        return recipe
+    is_sliced, hard = False, set()
+    for _, record in records(path):
+        is_sliced |= record.get(_USUAL_STRATUM) is not None
+        hard |= {(key, value) for key, value in _USUAL_HARD if _holds(record.get(key), value)}
+    stratify = recipe.stratify or [_USUAL_STRATUM] * is_sliced
+    return recipe.model_copy(update={"stratify": stratify, "hard": recipe.hard or sorted(hard)})
 
 
 def read(path: Path, recipe: Recipe) -> Requests:
