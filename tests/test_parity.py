@@ -386,6 +386,21 @@ def test_the_report_says_that_nothing_was_held_out(prepare, finish):
     assert any("No time is held out" in warning for warning in finish()["warnings"])
 
 
+def test_answers_from_a_run_can_have_costs(reviewer, prepare, finish):
+    prepare()
+    Path("runs.db").unlink()
+    (SWAP / "suite.toml").write_text("""
+        samples = 1
+        scorer.command = "true"
+        arms.challenger.command = 'echo good; echo 0 > "$REVIEWER_COST"'
+        arms.incumbent.command = 'echo bad; echo 0.004 > "$REVIEWER_COST"'
+    """)
+    reviewer("run", SWAP, "--run", "answers")
+    found = finish()
+    assert "costs" not in failed(found["clauses"])
+    assert found["trade"].startswith("A task costs 0 against 0.004 (-100%)")
+
+
 def test_auditing_in_the_app(reviewer, prepare):
     prepare(alone=True)
     with Terminal("parity", "audit", SWAP) as terminal:

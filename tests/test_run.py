@@ -161,6 +161,12 @@ def test_the_agent_sees_exactly_the_commit(reviewer, library, git, monkeypatch):
     assert "another library commit" in reviewer.refused("run", "suite", "--run", "r")
 
 
+@pytest.mark.parametrize("said", ["free", "-1", "nan", "inf", ""])
+def test_what_is_no_cost_is_not_recorded(measure, said):
+    (row,) = measure(f'echo {said} > "$REVIEWER_COST"')
+    assert (row["passed"], row.get("cost")) == (True, None)
+
+
 def test_a_library_may_be_a_folder_of_a_repository(measure, library, git):
     (library / "skills").mkdir()
     (library / "skills/one.md").write_text("one")

@@ -1,8 +1,9 @@
 """Making one sample, and scoring one."""
 
+import math
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -60,6 +61,7 @@ class Bench:
         with _workspace(task) as folder:
             with self._environment(arm, attempt) as env:
                 ended = self._shell.run(command, folder, env, timeout, task.prompt.encode())
+                attempt.cost = _cost(Path(env["REVIEWER_COST"]))
             work = _work(ended, task, files.real_folder(folder))
             attempt.output = ended.stdout.decode(errors="replace")
             attempt.transcript = work.transcript(attempt.output)
@@ -134,8 +136,18 @@ class Bench:
                 "REVIEWER_TEMPERATURE": attempt.setting.temperature,
                 "REVIEWER_LIBRARY": scratch / "library" if library else None,
                 "REVIEWER_OUTPUT": None if stdout is None else scratch / "output",
+                "REVIEWER_COST": scratch / "cost" if stdout is None else None,
             }
             yield {k: str(v) for k, v in {**os.environ, **ours}.items() if v is not None}
+
+
+def _cost(path: Path) -> float | None:
+    """An agent may say what the sample cost. Anything but such a number is no record."""
+    with suppress(OSError, ValueError):
+        if path.is_file() and path.stat().st_size < 100:
+            cost = float(path.read_bytes())
+            return cost if 0 <= cost < math.inf else None
+    return None
 
 
 def _work(ended: Ended, task: Task, folder: Path) -> Work:

@@ -185,7 +185,9 @@ def _row(attempt: Attempt) -> dict[str, Any]:
         "started_at": attempt.started_at,
         "latency": attempt.latency,
     }
-    optional = ("transcript", "expected", "cluster", "slice", "cost", "metadata")
+    if attempt.cost is not None:
+        row["cost"] = attempt.cost
+    optional = ("transcript", "expected", "cluster", "slice", "metadata")
     return row | {key: value for key in optional if (value := getattr(attempt, key))}
 
 
