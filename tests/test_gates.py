@@ -170,6 +170,7 @@ def test_rules_are_checked_though_their_run_is_not_imported(reviewer, release, l
         ('[clauses.a]\ncheck = "TASKS"', "'check' must be one of 'tasks', "),
         ('[clauses.a]\ncheck = "tasks"\nat_least = "9"', "a whole number, without quotes"),
         ("[clauses.a\n", "line 1"),
+        ('[clauses.a]\ncheck =\xa0"tasks"', r'check =\xa0"tasks"'),
         ('[clauses.a]\ncheck = "accuracy"\nat_least = 99', "less than or equal to 1"),
         ('[clauses.a]\ncheck = "no-failure"\nslise = "x"', "slise"),
     ],

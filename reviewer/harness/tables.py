@@ -1,5 +1,6 @@
 """Files of settings that people write: suites, policies and plans."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -7,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from reviewer.errors import ReviewerError
+from reviewer.text import shorten
 
 _PLAIN_WORDS = {
     "extra_forbidden": "there is no such key",
@@ -51,10 +53,16 @@ def read_table(path: Path, table: type[T], manual: str) -> T:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise ReviewerError(f"{path} is not valid TOML: {error}. Mend it.") from error
+        at = re.search(r"at line (\d+), column \d+\)$", str(error))
+        # Quoting shows what an editor does not, such as a no-break space.
+        line = (
+            repr(shorten(text.split("\n")[int(at[1]) - 1].removesuffix("\r"), 80)) if at else "it"
+        )
+        raise ReviewerError(f"{path} is not valid TOML: {error}. Mend {line}.") from error
 
 
 def read_text(path: Path) -> str:
