@@ -142,3 +142,25 @@ async def test_the_background_fills_the_queue_and_the_causes_screen(open_app, re
         await app.press("g", "j", "j", "r", "ctrl+u", *"past the end", "enter")
         assert "past the end? IndexError" in app.text
     assert causes(reviewer, "b")[0] == "past the end"
+
+
+async def test_the_order_by_gain_holds_still_until_asked_again(open_app, reviewer):
+    def order():
+        return "".join(line[1] for line in app.lines if "✗" in line)
+
+    rows = failing("x", ["OSError: disk gone"] * 2, "s") + failing("y", [KEY, KEY, KEY, ""], "s")
+    rows += failing("z", [KEY, ""], "s")
+    reviewer("import", write_log(rows, "s.jsonl"))
+    reviewer("causes")
+    async with open_app(pin="s") as app:
+        assert order() == "xyz"
+        await app.press("o")
+        assert order() == "yzx"
+        await app.press("enter", "s", *"own", "enter")
+        assert app.words.startswith("z ")
+        await app.press("escape")
+        assert order() == "yzx"
+        await app.press(*"oooo")
+        assert order() == "xyz"
+        reviewer("import", write_log(rows + failing("w", [INDEX, INDEX], "s"), "s.jsonl"))
+        await app.until(lambda: "w" in order())

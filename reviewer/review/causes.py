@@ -46,11 +46,14 @@ class Causes:
         """Rank by gain, as far as suggestions have been worked out."""
         suite = Suite(self._workspace.arm(pin).tallies)
         widespread = max(_NEARLY_EVERY * suite.scored_tasks, _FEWEST_FOR_DEFECT)
+        offers = {
+            s: suggestions.cause_for(self._db, s) for s in suggestions.named_signatures(self._db)
+        }
         return [
             Prospect(
                 *total[:4],
                 gain=total.rise / suite.scored_tasks,
-                offered=total.signature and suggestions.cause_for(self._db, total.signature),
+                offered=offers.get(total.signature or ""),
                 is_likely_defect=total.tasks >= widespread
                 and 2 * total.failures > suite.samples.fails,
             )

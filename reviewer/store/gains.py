@@ -1,12 +1,12 @@
 """What fixing each cause would gain an arm."""
 
+import json
+from collections import defaultdict
 from typing import NamedTuple
 
 from reviewer.model.samples import Pin
 from reviewer.store import arms
 from reviewer.store.database import Database
-
-TASK_ORDER = "coalesce((SELECT -gain FROM temp.task_gains WHERE ranked_task = id), 0)"
 
 # A row for each task and cause, or task and unlabelled evidence, with the rise in its pass rate.
 _SHARES = """
@@ -43,28 +43,57 @@ def totals(db: Database, pin: Pin) -> list[Total]:
 
 def tasks_of(db: Database, pin: Pin, name: str, signature: str | None) -> list[tuple[str, int]]:
     """Return the tasks of a cause or of some evidence, each with its number of such failures."""
+    found = (
+        "SELECT task_id, sum(unlabelled) AS failures FROM suggested_groups "
+        "WHERE signature = ? AND unlabelled"
+        if signature
+        else "SELECT task_id, count(DISTINCT sample_id) AS failures FROM task_labels "
+        "WHERE cause = ?"
+    )
     return db.execute(
-        f"{_SHARES} SELECT task, sum(failures) FROM shares JOIN tasks ON id = task_id "
-        "WHERE signature = ? OR cause = ? GROUP BY task_id ORDER BY 2 DESC, sort_name",
-        [arms.find_id(db, pin), signature, None if signature else name],
+        f"SELECT task, failures FROM ({found} GROUP BY task_id) CROSS JOIN tasks ON id = task_id "
+        "WHERE arm_id = ? ORDER BY 2 DESC, sort_name",
+        [signature or name, arms.find_id(db, pin)],
     ).fetchall()
 
 
-def rank_tasks(db: Database, pin: Pin) -> None:
-    """Give each task the gain of its weightiest cause; once, so that the order holds still."""
-    db.execute(
-        "CREATE TEMP TABLE IF NOT EXISTS task_gains (ranked_task INTEGER PRIMARY KEY, arm_id, gain)"
-    )
+def ranked_tasks(db: Database, pin: Pin) -> str:
+    """Return a table to read in place of `tasks`, with each one's `place` by its weightiest cause.
+
+    The order holds still while the reader labels: until `forget_ranks`, or a change of samples.
+    """
     arm_id = arms.find_id(db, pin)
-    if db.value("SELECT arm_id FROM temp.task_gains") != arm_id:
-        db.execute("DELETE FROM temp.task_gains")
+    logs = db.column("SELECT sha256 || flags FROM sources WHERE arm_id = ?", [arm_id])
+    stamp = json.dumps([arm_id, logs])
+    db.execute("CREATE TEMP TABLE IF NOT EXISTS ranked_for (stamp)")
+    if db.value("SELECT stamp FROM ranked_for") != stamp:
+        db.execute("DELETE FROM ranked_for")
+        db.execute("DROP TABLE IF EXISTS temp.ranked")
         db.execute(
-            f"{_SHARES} INSERT INTO temp.task_gains SELECT task_id, ?, max(gain) FROM (SELECT "
-            "task_id, round(sum(rise) OVER (PARTITION BY cause, signature), 9) AS gain FROM shares)"
-            " GROUP BY task_id",
-            [arm_id, arm_id],
+            "CREATE TEMP TABLE ranked "
+            "(place INTEGER PRIMARY KEY, id, arm_id, task, passes, fails, lot)"
         )
+        db.execute(
+            "INSERT INTO ranked SELECT key, t.id, arm_id, task, passes, fails, lot "
+            "FROM json_each(?) CROSS JOIN tasks t ON t.id = value",
+            [json.dumps(_by_gain(db, arm_id))],
+        )
+        db.execute("INSERT INTO ranked_for VALUES (?)", [stamp])
+    return "ranked"
+
+
+def _by_gain(db: Database, arm_id: int | None) -> list[int]:
+    gain: dict[int, float] = defaultdict(float)
+    for rise, task_ids in db.execute(
+        f"{_SHARES} SELECT round(sum(rise), 9), group_concat(task_id) FROM shares "
+        "GROUP BY cause, signature ORDER BY 1",
+        [arm_id],
+    ):
+        for task_id in task_ids.split(","):
+            gain[int(task_id)] = rise
+    worst_first = "SELECT id FROM tasks WHERE arm_id = ? ORDER BY rank, sort_name, task"
+    return sorted(db.column(worst_first, [arm_id]), key=gain.__getitem__, reverse=True)
 
 
 def forget_ranks(db: Database) -> None:
-    db.execute("DROP TABLE IF EXISTS temp.task_gains")
+    db.execute("DROP TABLE IF EXISTS temp.ranked_for")

@@ -15,10 +15,10 @@ from reviewer.model.summaries import ArmSummary, Caveat, Order, QueueView, Stand
 from reviewer.store import arms, gains
 from reviewer.store.database import Database
 
-# Each order but that by gain has an index on exactly these terms.
+# Each order has an index on exactly these terms.
 _ORDERS = {
     Order.WORST: ("rank", "sort_name", "task"),
-    Order.GAIN: (gains.TASK_ORDER, "rank", "sort_name", "task"),
+    Order.GAIN: ("place",),
     Order.FAILURES: ("-fails", "sort_name", "task"),
     Order.NAME: ("sort_name", "task"),
 }
@@ -48,8 +48,7 @@ class Queue:
         self.arm: ArmSummary = arms.summary(db, view.pin)
         self._arm_id = arms.find_id(db, view.pin)
         self._key = _ORDERS[view.order]
-        if view.order is Order.GAIN:
-            gains.rank_tasks(db, view.pin)
+        self._tasks = gains.ranked_tasks(db, view.pin) if view.order is Order.GAIN else "tasks"
         self._where, self._parameters = self._filters()
 
     def _filters(self) -> tuple[str, list[object]]:
@@ -58,11 +57,13 @@ class Queue:
         parameters: list[object] = [self._arm_id]
         whose = " AND reviewer = me()" * self._is_blind
         for word in view.text.split():
-            clauses.append(
-                "(task LIKE ? ESCAPE '!' OR id IN "
-                f"(SELECT task_id FROM task_labels WHERE instr(lower(cause), lower(?)){whose}))"
-            )
-            parameters += ["%{}%".format(re.sub("[%_!]", r"!\g<0>", word[:1000])), word]
+            parameters.append("%{}%".format(re.sub("[%_!]", r"!\g<0>", word[:1000])))
+            clause = "task LIKE ? ESCAPE '!'"
+            labelled = f"SELECT task_id FROM task_labels WHERE instr(lower(cause), lower(?)){whose}"
+            if self._db.value(labelled, [word]):  # asking it of every task takes half as long again
+                clause = f"({clause} OR id IN ({labelled}))"
+                parameters.append(word)
+            clauses.append(clause)
         if view.screening:
             clauses.append(self._screened(lambda screening: screening is view.screening))
         if isinstance(view.standing, Decision):
@@ -104,30 +105,33 @@ class Queue:
         return int(self._db.value(sql, self._parameters))
 
     def page(self, start: int, size: int) -> list[TaskSummary]:
-        order = ", ".join(self._key)
+        ids = self._db.column(
+            f"SELECT id FROM {self._tasks} WHERE {self._where} "
+            f"ORDER BY {', '.join(self._key)} LIMIT ? OFFSET ?",
+            [*self._parameters, max(min(size, self.size - start), 0), start],  # stop at the last
+        )
         found = self._db.execute(
             f"SELECT {self._mine if self._is_blind else 1}, "
             "task, t.passes, t.fails, t.unscored, outcomes, caveats, "
             "status, decision, disagreement, causes, rules, summary, why, "
             "(SELECT group_concat(flag) FROM flags WHERE task_id = t.id) "
-            f"FROM (SELECT * FROM tasks WHERE id IN (SELECT id FROM tasks WHERE {self._where} "
-            f"ORDER BY {order} LIMIT ? OFFSET ?)) t LEFT JOIN verdicts v ON v.task_id = t.id "
-            "LEFT JOIN suggestions s ON s.task_id = t.id "
-            f"ORDER BY {order.replace('fails', 't.fails')}",
-            [*self._parameters, size, start],
+            "FROM (SELECT key AS place, value AS wanted FROM json_each(?)) "
+            "CROSS JOIN tasks t ON t.id = wanted LEFT JOIN verdicts v ON v.task_id = t.id "
+            "LEFT JOIN suggestions s ON s.task_id = t.id ORDER BY place",
+            [json.dumps(ids)],
         )
         return [_summary(*row) if is_seen else _veiled(_summary(*row)) for is_seen, *row in found]
 
     def _beside(self, task: str, comparison: str) -> tuple[str, list[object]]:
         key = ", ".join(self._key)
-        sql = f"SELECT {key} FROM tasks WHERE arm_id = ? AND task = ?"
+        sql = f"SELECT {key} FROM {self._tasks} WHERE arm_id = ? AND task = ?"
         values = self._db.execute(sql, [self._arm_id, task]).fetchone() or [None] * len(self._key)
         return f"({key}) {comparison} ({', '.join('?' * len(values))})", list(values)
 
     def position(self, task: str) -> int:
         """Return a task's index, or the index that it would have if the filters let it through."""
         before, values = self._beside(task, "<")
-        sql = f"SELECT count(*) FROM tasks WHERE {self._where} AND {before}"
+        sql = f"SELECT count(*) FROM {self._tasks} WHERE {self._where} AND {before}"
         return int(self._db.value(sql, [*self._parameters, *values]))
 
     def neighbour(self, task: str, step: int) -> str | None:
@@ -145,7 +149,8 @@ class Queue:
     def _first(self, clause: str, values: list[object], *, backwards: bool = False) -> str | None:
         order = ", ".join(f"{term} DESC" if backwards else term for term in self._key)
         task: str | None = self._db.value(
-            f"SELECT task FROM tasks WHERE {self._where} AND {clause} ORDER BY {order} LIMIT 1",
+            f"SELECT task FROM {self._tasks} WHERE {self._where} AND {clause} "
+            f"ORDER BY {order} LIMIT 1",
             [*self._parameters, *values],
         )
         return task

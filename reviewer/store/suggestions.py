@@ -77,6 +77,10 @@ def cause_for(db: Database, signature: str) -> str | None:
     return cause
 
 
+def named_signatures(db: Database) -> set[str]:
+    return set(db.column("SELECT DISTINCT signature FROM suggested_groups WHERE cause NOT NULL"))
+
+
 def signatures_of(db: Database, cause: str) -> list[str]:
     sql = "SELECT DISTINCT signature FROM suggested_groups WHERE cause = ? AND signature != ''"
     return db.column(sql, [cause])
