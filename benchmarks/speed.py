@@ -35,8 +35,6 @@ ACTIONS = [
     ("step to a sample", "j enter", "right", "escape"),
     ("decide", "n enter enter enter", "t", "escape"),
     ("filter", "/ 1", "7", "escape"),
-    ("sort by gain", "", "o", "o o o"),
-    ("sort otherwise", "o o", "o", "o"),
 ]
 
 
@@ -101,6 +99,14 @@ class App:
     def press(self, keys: str, quiet: float = QUIET) -> list[ptybench.Press]:
         return [self.terminal.press(key, quiet, 0.6) for key in ptybench.parse_keys(keys)]
 
+    def repeat(self, before: str, key: str, after: str) -> list[ptybench.Press]:
+        presses = []
+        for _ in range(REPEATS):
+            self.press(before, 0.04)
+            presses.append(self.terminal.press(key, 0.3, 5))
+            self.press(after, 0.25)
+        return presses
+
     def status(self, field: str) -> float:
         lines = Path(f"/proc/{self.terminal.process.pid}/status").read_text().splitlines()
         return next(int(line.split()[1]) / 1024 for line in lines if line.startswith(field))
@@ -114,7 +120,13 @@ def milliseconds(presses: list[ptybench.Press], which: str) -> float:
     return ptybench.summarise(presses)["settle_ms"][which]
 
 
-def keys(database: Path) -> None:
+def report(name: str, presses: list[ptybench.Press], unit: float) -> None:
+    took = milliseconds(presses, "p95")
+    print(f"{name}: {took:.0f} ms at p95, {took / unit:.0f}× the floor's key")
+
+
+def keys(database: Path) -> float:
+    """Work while suggestions are being made, and return the time of the floor's key."""
     floor = ptybench.measure(FLOOR, "FLOOR READY", ["j"] * 30, quit_keys=["q"])[0]
     unit = floor["all_keys"]["settle_ms"]["p50"]
     app = App(database)
@@ -123,24 +135,20 @@ def keys(database: Path) -> None:
     print(
         f"cursor key: {took:.1f} ms, {took / unit:.1f}× the floor's {unit:.1f} ms; {size:.0f} bytes"
     )
-    for name, before, key, after in ACTIONS:
-        presses = []
-        for _ in range(REPEATS):
-            app.press(before, 0.25 if "o" in before.split() else 0.04)
-            presses += app.press(key, 0.3)
-            app.press(after, 0.25)
-        took = milliseconds(presses, "p95")
-        print(f"{name}: {took:.0f} ms at p95, {took / unit:.0f}× the floor's key")
+    for name, *steps in ACTIONS:
+        report(name, app.repeat(*steps), unit)
     app.press("g enter J*50", 0.01)
     early = app.status("VmRSS")
     app.press("J*500 escape", 0.01)
-    print(
-        f"memory: {app.status('VmHWM'):.0f} MB; {app.status('VmRSS') - early:+.1f} over 500 tasks"
-    )
+    growth = app.status("VmRSS") - early
+    assert "scipy" in Path(f"/proc/{app.terminal.process.pid}/maps").read_text()
+    print(f"memory, with SciPy loaded: {app.status('VmHWM'):.0f} MB; {growth:+.1f} over 500 tasks")
     app.terminal.close()
+    return unit
 
 
-def idle(database: Path) -> None:
+def with_all_suggestions(database: Path, unit: float) -> None:
+    """Ranking by gain is slowest now, and nothing is left to do between keys."""
     timed(BIN / "reviewer", "causes", "--db", database)  # completes the suggestions
     app = App(database)
     time.sleep(2)
@@ -149,6 +157,12 @@ def idle(database: Path) -> None:
     print(
         f"idle 10 s: {len(app.terminal.output) - sent} bytes, {app.cpu_seconds() - used:.2f} s CPU"
     )
+    sorts = [app.terminal.press("o", 0.3, 30) for _ in range(4 * REPEATS)]
+    report("sort by gain", sorts[::4], unit)
+    report("sort otherwise", [press for index, press in enumerate(sorts) if index % 4], unit)
+    app.terminal.press("o", 0.3, 30)
+    report("decide, in the order by gain", app.repeat("n enter enter enter", "t", "escape"), unit)
+    report("open the causes", [app.terminal.press("c", 0.3, 30)], unit)
     app.terminal.close()
 
 
@@ -175,9 +189,7 @@ def main(tasks: int) -> None:
             database, seconds = build(Path(temporary, str(size)), size)
             imports.append(seconds)
             first_paints(database)
-            keys(database)
-            if size < tasks:
-                idle(database)
+            with_all_suggestions(database, keys(database))
         print(f"\nten times the data: import {imports[1] / imports[0]:.1f}× slower")
         huge_samples(Path(temporary))
 
