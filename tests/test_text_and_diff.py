@@ -56,6 +56,22 @@ def test_alike_lines_stand_opposite_each_other():
     assert changed_words("x = compute(a)", "x = compute(b)") == ([(12, 13)], [(12, 13)])
 
 
+@pytest.mark.parametrize(
+    ("left", "right", "marked"),
+    [
+        ("if port == 0 {", "if port >= 0 {", (["=="], [">="])),
+        ("while lo < hi:", "while lo <= hi:", (["<"], ["<="])),
+        ("for i in 0..n {", "for i in 0..=n {", ([".."], ["..="])),
+        ("if (a == b)", "if (a === b)", (["=="], ["==="])),
+        ("    return total", "      return total", ([], ["  "])),
+        ("\treturn total", "    return total", (["\t"], ["    "])),
+    ],
+)
+def test_operators_are_marked_whole_and_indentation_by_what_was_added(left, right, marked):
+    ours, theirs = changed_words(left, right)
+    assert ([left[a:b] for a, b in ours], [right[a:b] for a, b in theirs]) == marked
+
+
 def test_one_change_among_many_repeated_lines():
     left = ["}", "", "x"] * 7000
     right = [*left[:9000], "new", *left[9000:]]

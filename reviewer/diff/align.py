@@ -12,7 +12,8 @@ LONGEST_COMPARED = 2_000
 _ALIKE_ENOUGH = 0.5
 _MOST_PAIRINGS = 10_000
 _CONTEXT = 2
-_WORD = re.compile(r"\w+|\s+|.")
+_OPERATOR = r"[-+*/%&|^:<>!=]==?|[-=]>|::|&&|\|\||\+\+|--|\*\*|//|\?[?.]|\.\.[.=]?"
+_WORD = re.compile(rf"\w+|\s+|{_OPERATOR}|.")
 
 Span = tuple[int, int]
 
@@ -94,7 +95,11 @@ def changed_words(left: str, right: str) -> tuple[list[Span], list[Span]]:
     """Return what differs in each line, or nothing where they have too little in common."""
     if similarity(left, right) < _ALIKE_ENOUGH:
         return [], []
-    ours, theirs = _WORD.findall(left[:LONGEST_COMPARED]), _WORD.findall(right[:LONGEST_COMPARED])
+    shared_indent = min(Prefix.similarity(left, right), len(left) - len(left.lstrip()))
+    ours, theirs = (
+        [line[:shared_indent], *_WORD.findall(line[shared_indent:LONGEST_COMPARED])]
+        for line in (left, right)
+    )
     edits = [edit for edit in Indel.opcodes(*_numbered(ours, theirs)) if edit.tag != "equal"]
     return (
         _spans(ours, [(edit.src_start, edit.src_end) for edit in edits]),
