@@ -198,6 +198,14 @@ async def test_keys_typed_ahead_of_a_refused_decision_are_dropped(
     assert reviewer.decision("tight")["confirmation"] == "too-few"
 
 
+def test_a_cache_write_does_not_bring_back_the_wait(imported):
+    with Workspace(Path("runs.db")) as workspace:
+        with workspace.db.impatient():
+            workspace.remember("draft", "note", "half written")
+            assert workspace.db.value("PRAGMA busy_timeout") == 30
+        assert workspace.db.value("PRAGMA busy_timeout") == 5_000
+
+
 def test_an_action_that_only_the_file_took_comes_before_the_next(reviewer, imported, impatient):
     with Workspace(Path("runs.db"), "first") as workspace:
         with locked("BEGIN"), pytest.raises(ReviewerError, match="The action is safe"):

@@ -147,11 +147,12 @@ class Database:
 
     @contextmanager
     def impatient(self) -> Iterator[None]:
+        patience = self.value("PRAGMA busy_timeout")
         self.connection.execute("PRAGMA busy_timeout = 30")
         try:
             yield
         finally:
-            self.connection.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS}")
+            self.connection.execute(f"PRAGMA busy_timeout = {patience}")
 
 
 @contextmanager
