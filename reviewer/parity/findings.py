@@ -12,7 +12,6 @@ from reviewer.parity.evidence import Evidence, gather
 from reviewer.parity.folder import Folder, today
 from reviewer.parity.freezing import doubts
 from reviewer.parity.plan import Party, Plan
-from reviewer.parity.recipe import Recipe
 from reviewer.parity.rubric import RUBRIC_HASH
 from reviewer.parity.trial import Trial
 from reviewer.parity.validation import Share, share, win_rate
@@ -148,7 +147,4 @@ def _warnings(trial: Trial, candidate: Party) -> Iterator[str]:
     ]
     if others:
         yield f"These arms answer the set too, but are not in the plan: {listing(others)}."
-    folder = trial.folder
-    recipe = Recipe.of(folder.manifest()["options"], f"{folder.manifest_file}: options.")
-    yield from doubts(folder.items(), recipe)
-    yield from folder.set_warnings()
+    yield from doubts(trial.folder)

@@ -53,7 +53,7 @@ def freeze(folder: Folder, source: Path, recipe: Recipe, corpus: Sequence[Path] 
             f"{folder.tasks} already holds {listing(sorted(foreign), 3)}. Use another folder."
         )
     manifest = _save(folder, items, recipe, removed, source, corpus)
-    warnings = [*doubts(items, recipe), *folder.set_warnings()]
+    warnings = list(doubts(folder))
     if not recipe.source and not recipe.after:
         warnings.append(_nothing_held_out(folder, captured.held_out))
     return Frozen(items, manifest, warnings)
@@ -79,7 +79,7 @@ def refresh(folder: Folder, source: Path, corpus: Sequence[Path] = ()) -> Frozen
             f"The set was kept apart from {listing(each.name for each in old.corpora)}. "
             "Give each again with --corpus, as it is now."
         )
-    recipe = Recipe.of(old.options, f"{folder.manifest_file}: options.")
+    recipe = _recipe(folder)
     before = strata.oldest_first(folder.items())
     due = math.ceil(len(before) * REFRESHED_SHARE)
     retired, kept = before[:due], before[due:]
@@ -96,7 +96,7 @@ def refresh(folder: Folder, source: Path, corpus: Sequence[Path] = ()) -> Frozen
     items = kept + fresh
     archive = _archive(folder, old_hash, retired)
     manifest = _save(folder, items, recipe, removed, source, corpus)
-    warnings = [*doubts(items, recipe), *folder.set_warnings()]
+    warnings = list(doubts(folder))
     if stale := sum((item.time or "") < (retired[0].time or "") for item in fresh):
         warnings.append(f"Of the new items, {stale:,} predate all that they replace.")
     if missing := {each.name for each in old.corpora} - {each.name for each in manifest.corpora}:
@@ -108,7 +108,13 @@ def describe(removed: dict[str, int]) -> str:
     return ", ".join(f"{n:,} {REASONS[reason]}" for reason, n in removed.items() if n) or "none"
 
 
-def doubts(items: list[Item], recipe: Recipe) -> Iterator[str]:
+def _recipe(folder: Folder) -> Recipe:
+    return Recipe.of(folder.manifest()["options"], f"{folder.manifest_file}: options.")
+
+
+def doubts(folder: Folder) -> Iterator[str]:
+    """Say what weakens the frozen set as evidence."""
+    items, recipe = folder.items(), _recipe(folder)
     if not recipe.source:
         yield "No source is held out (--source), so a candidate may be tuned to these very users."
     if not any(item.time for item in items):
@@ -121,6 +127,7 @@ def doubts(items: list[Item], recipe: Recipe) -> Iterator[str]:
     elif abs(share - strata.HARD_SHARE) > _HARD_LEEWAY:
         scarce = "hard" if share < strata.HARD_SHARE else "other"
         yield f"Hard items are {share:.0%} of the set, not a fifth: too few {scarce} ones remain."
+    yield from folder.set_warnings()
 
 
 def _save(
