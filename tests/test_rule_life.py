@@ -61,14 +61,20 @@ def test_states(reviewer, library, git, commits, moves, old, new, state):
     assert (f"+{new}" in result.out.replace("Parse into a ", "")) == (state == "edited")
 
 
-def test_a_deleted_rule_is_not_taken_for_its_neighbour(reviewer, library, git, commits):
+@pytest.fixture
+def neighbour(reviewer, library, git, commits):
+    """Links the first of two alike rules, and gives the second."""
     lines = [f"- Always parse {what} before the range check.\n" for what in ("ports", "dates")]
     (library / "AGENTS.md").write_text("".join(lines))
     git("add", ".")
     git("commit", "-m", "Two rules")
     reviewer("rule", "unlink", "port")
     reviewer("rule", "link", "port", "rules/AGENTS.md:1")
-    (library / "AGENTS.md").write_text(lines[1])
+    return lines[1]
+
+
+def test_a_deleted_rule_is_not_taken_for_its_neighbour(reviewer, library, neighbour):
+    (library / "AGENTS.md").write_text(neighbour)
     assert rule(reviewer)["state"] == "gone"
 
 
@@ -123,15 +129,9 @@ def test_a_rule_keeps_its_id_when_the_root_commit_is_rewritten(reviewer, git, co
 
 
 @pytest.mark.parametrize("is_committed", [False, True])
-def test_a_neighbour_is_known_after_a_rebase(reviewer, library, git, commits, is_committed):
-    lines = [f"- Always parse {what} before the range check.\n" for what in ("ports", "dates")]
-    (library / "AGENTS.md").write_text("".join(lines))
-    git("add", ".")
-    git("commit", "-m", "Two rules")
-    reviewer("rule", "unlink", "port")
-    reviewer("rule", "link", "port", "rules/AGENTS.md:1")
+def test_a_neighbour_is_known_after_a_rebase(reviewer, library, git, neighbour, is_committed):
     rebase(git, git("rev-parse", "HEAD"))
-    (library / "AGENTS.md").write_text(lines[1])
+    (library / "AGENTS.md").write_text(neighbour)
     if is_committed:
         git("commit", "-am", "Drop a rule")
     assert rule(reviewer)["state"] == "gone"
