@@ -1,8 +1,10 @@
 """Which column of a table holds which field of a sample."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from operator import call, itemgetter
+from typing import Any
 
 from reviewer.core.errors import ReviewerError, option
 from reviewer.core.logs import ImportOptions, map_option
@@ -11,6 +13,7 @@ from reviewer.core.text import listing, shorten
 from reviewer.readers.column_names import FIELDS, NAME_TIERS, NESTED_NAMES, normalised
 from reviewer.readers.files import NotALogError
 from reviewer.readers.messages import is_conversation
+from reviewer.readers.table_rows import TableRows
 from reviewer.readers.values import (
     MISSING,
     Record,
@@ -27,12 +30,12 @@ _TEXT_FIELDS = ("prompt", "output", "scorer_output", "expected", "error")
 _ALL_NAMES = {name for tiers in NAME_TIERS.values() for tier in tiers for name in tier}
 
 
-class _RecordLayout(NamedTuple):
+@dataclass(eq=False, slots=True)
+class _RecordLayout:
     """How to read the records that have one list of keys."""
 
-    direct: list[tuple[str, str]]
-    """Fields, each with the key that holds it."""
-    derived: list[tuple[str, Callable[[Record], Any]]]
+    getters: Mapping[str, Callable[[Record], Any]]
+    """By field."""
     unused: list[str]
 
 
@@ -99,8 +102,8 @@ class ColumnMapping:
         self._values: dict[str, list[Any]] = {}
         """Every column seen so far, with its first few values."""
         self.chosen = dict(mapping)
-        self.layouts_made = 0
-        """Only a record that raises this can change how later ones are read."""
+        self.telling_lines: list[int] = []
+        """Those with a new list of keys. Only they can change how later records are read."""
         self._add_columns(first)
 
     @property
@@ -194,32 +197,39 @@ class ColumnMapping:
                 f"give {option('pass_at', 'N')}."
             )
 
-    def pick(self, record: Record) -> tuple[Record, Record]:
-        """Return a record's values by field, and those that no field took."""
-        direct, derived, unused = self._layouts.get(tuple(record)) or self._layout(record)
-        fields = {}
-        for field, key in direct:  # quicker than a comprehension before Python 3.12
-            fields[field] = record[key]
-        for field, get in derived:
-            fields[field] = get(record)
-        return fields, {key: record[key] for key in unused} if unused else {}
+    def pick(self, batch: Sequence[tuple[int, Record]]) -> TableRows:
+        """Sort the values of some records, each given with its line, by field."""
+        lines, records = zip(*batch, strict=True)
+        known = self._layouts.get
+        layouts = [known(tuple(record)) or self._layout(line, record) for line, record in batch]
+        distinct = set(layouts)
+        columns = {}
+        for field in dict.fromkeys((*layouts[0].getters, *self.chosen)):
+            getters = {each: each.getters.get(field, _nothing) for each in distinct}
+            if len(distinct) == 1:
+                columns[field] = list(map(getters[layouts[0]], records))
+            else:
+                columns[field] = list(map(call, map(getters.__getitem__, layouts), records))
+        rests = [
+            {key: record[key] for key in layout.unused} if layout.unused else {}
+            for layout, record in zip(layouts, records, strict=True)
+        ]
+        return TableRows(lines, columns, rests)
 
-    def _layout(self, record: Record) -> _RecordLayout:
-        self.layouts_made += 1
+    def _layout(self, line: int, record: Record) -> _RecordLayout:
+        self.telling_lines.append(line)
         if len(self._layouts) > MOST_LAYOUTS:
             self._layouts.clear()
         if any(key not in self._values for key in record):
             self._add_columns([record])
         used = {part for key in self.chosen.values() for part in (key, *key.split("+"))}
+        direct = {field: key for field, key in self.chosen.items() if key in record}
+        self._missing_keys -= {part for key in direct.values() for part in key.split("+")}
         layout = self._layouts[tuple(record)] = _RecordLayout(
-            [], [], [k for k in record if k not in used]
+            {field: itemgetter(key) for field, key in direct.items()}
+            | {f: self._getter(f, key) for f, key in self.chosen.items() if f not in direct},
+            [key for key in record if key not in used],
         )
-        for field, key in self.chosen.items():
-            if key in record:
-                self._missing_keys -= set(key.split("+"))
-                layout.direct.append((field, key))
-            else:
-                layout.derived.append((field, self._getter(field, key)))
         return layout
 
     def _getter(self, field: str, key: str) -> Callable[[Record], Any]:
@@ -276,3 +286,7 @@ class ColumnMapping:
 
 def _joined_ids(ids: list[str | None]) -> str | None:
     return "/".join(part.strip() if part else "" for part in ids) if any(ids) else None
+
+
+def _nothing(_: Record) -> None:
+    return None

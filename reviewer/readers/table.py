@@ -1,13 +1,17 @@
 """Records with one sample each: the native format, and any table that can be mapped to it."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
+from operator import itemgetter
+from typing import Any
 
 import msgspec
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from reviewer.core.batches import batches
 from reviewer.core.errors import ReviewerError, option
 from reviewer.core.fault_text import may_report_faults, parse_faults
 from reviewer.core.faults import AgentFault
@@ -29,7 +33,7 @@ from reviewer.readers.messages import (
     unread_keys,
 )
 from reviewer.readers.repeat_checks import FirstRows, RepeatChecker, RepeatFindings
-from reviewer.readers.table_rows import as_attempt
+from reviewer.readers.table_rows import TableRows, as_attempts
 from reviewer.readers.values import (
     Record,
     UnusualScores,
@@ -65,6 +69,14 @@ class TableProgress(msgspec.Struct):
     """Set before the attempts are read, for a table that the first release imported."""
     has_lost_messages: bool = False
 
+    def count(self, tasks: list[str], verdicts: list[object]) -> None:
+        for task in tasks if len(self.tasks) < 2 else ():
+            if len(self.tasks) < 2:
+                self.tasks.add(task)
+        for shown, times in Counter(map(str, verdicts)).items():
+            if shown in self.verdicts or len(self.verdicts) < 100:
+                self.verdicts[shown] = self.verdicts.get(shown, 0) + times
+
 
 def read(
     file: LogCandidate,
@@ -93,14 +105,13 @@ def read(
     choose_columns = partial(ColumnMapping, file, mapping, each, [record for _, record in first])
     columns = choose_columns(own_keys)
     if is_in_folder:
-        for _, record in first:
-            columns.pick(record)
+        columns.pick(first)
         columns.check_found()
     # In a table with fewer rows than are peeked at, the next row may yet change the columns.
     is_settled = len(outer) == len(first) == _ROWS_PEEKED
     peeked = range(1, max(outer[-1][0], first[-1][0]) + 1) if is_settled else None
 
-    def attempts() -> Iterator[Attempt]:
+    def attempts() -> Iterator[list[Attempt]]:
         kept = choose_columns() if own_keys and progress.has_first_messages else columns
         if (old := kept.chosen.get("passed")) != (own := columns.chosen.get("passed")):
             file.notes.append(
@@ -112,7 +123,7 @@ def read(
         reader = _TableReader(file, kept, options, earlier, progress)
         yield from reader.attempts(chain(first, records), peeked)
 
-    return file.log(attempts(), file.notes, first=first[0][1])
+    return file.log(chain.from_iterable(attempts()), file.notes, first=first[0][1])
 
 
 def _peek(records: Records) -> list[tuple[int, Record]]:
@@ -157,59 +168,61 @@ class _TableReader:
         self._progress = progress
         self._verdicts = VerdictReader(options.pass_at, progress.unusual_scores)
         self._repeats = RepeatChecker(file, columns, options, earlier, progress.repeats)
-        self._telling_lines: list[int] = []
-        """Those with a list of keys that no earlier line had."""
 
-    def attempts(self, records: Records, peeked: range | None) -> Iterator[Attempt]:
-        """Yield each new row as an attempt, and add the file's notes."""
-        if self._progress.place:
-            self._columns.trust_keys()
-        yield from self._attempts(records)
-        self._columns.check_found()
+    def attempts(self, records: Records, peeked: range | None) -> Iterator[list[Attempt]]:
+        """Yield the new rows as attempts, many at a time, and add the file's notes."""
+        progress, columns = self._progress, self._columns
+        if progress.place:
+            columns.trust_keys()
+        last_stored = progress.last_line
+        for batch in batches(records):
+            if stored := bisect_right(batch, last_stored, key=itemgetter(0)):
+                columns.pick(batch[:stored])
+            if new := batch[stored:]:
+                yield self._attempts(new, records)
+                progress.last_line = new[-1][0]
+        columns.check_found()
         self._file.notes += self._notes()
-        self._progress.place = None
-        if (end := self._file.read_to) and peeked and len(self._telling_lines) <= MOST_LAYOUTS:
-            lines = frozenset(line for line in (*peeked, *self._telling_lines) if line <= end.line)
-            self._progress.place = end._replace(lines_to_repeat=lines)
+        progress.place = None
+        if (end := self._file.read_to) and peeked and len(columns.telling_lines) <= MOST_LAYOUTS:
+            lines = frozenset(n for n in (*peeked, *columns.telling_lines) if n <= end.line)
+            progress.place = end._replace(lines_to_repeat=lines)
 
-    def _attempts(self, records: Records) -> Iterator[Attempt]:
-        progress, columns, telling_lines = self._progress, self._columns, self._telling_lines
-        seen, tasks, bulky = progress.verdicts, progress.tasks, progress.bulky
-        is_typed_by_hand = not self._file.is_json
-        line = last_stored = progress.last_line
-        layouts = -1
-        for line, record in records:
-            fields, rest = columns.pick(record)
-            if layouts != columns.layouts_made:
-                layouts = columns.layouts_made
-                telling_lines.append(line)
-            if last_stored and line <= last_stored:
-                continue
-            if is_typed_by_hand:  # spaces around a cell are no part of a name
-                fields |= {n: fields[n].strip() for n in _NAMES if isinstance(fields.get(n), str)}
-            if (task := as_id(fields.pop("task", None))) is None:
-                raise self._no_task(line, record)
-            if len(tasks) < 2:
-                tasks.add(task)
-            verdict = fields.pop("passed", None)
-            if (shown := str(verdict)) in seen or len(seen) < 100:
-                seen[shown] = seen.get(shown, 0) + 1
-            if (outcome := self._verdicts.read(verdict)) is None:
-                raise self._not_a_verdict(line, verdict, Counter(seen), records)
-            if bulky:
-                progress.left_out |= bulky & rest.keys()
-                rest = {key: value for key, value in rest.items() if key not in bulky}
-            if "transcript" in fields or type(fields.get("output", "")) is not str:
-                progress.unread.update(_unread_keys(fields))
-            faults = self._pop_exported(line, fields, rest) if "sample_id" in rest else ()
-            attempt = as_attempt(task, outcome, line, fields, rest.copy())
-            if progress.has_first_messages:
-                progress.has_lost_messages |= first_messages.restore(attempt, fields)
+    def _attempts(self, batch: list[tuple[int, Record]], later: Records) -> list[Attempt]:
+        progress, rows = self._progress, self._columns.pick(batch)
+        if not self._file.is_json:  # spaces around a cell are no part of a name
+            for field in rows.columns.keys() & _NAMES:
+                rows.columns[field] = rows.converted(field, _stripped)
+        tasks = rows.converted("task", as_id)
+        outcomes: list[Any] = list(map(self._verdicts.read, rows.column("passed")))
+        if None in tasks or None in outcomes:
+            raise self._first_fault(batch, tasks, outcomes, later)
+        progress.count(tasks, rows.column("passed"))
+        self._leave_out(rows)
+        exported = [
+            self._pop_exported(rows, index) if "sample_id" in rest else ()
+            for index, rest in enumerate(rows.rests)
+        ]
+        attempts = as_attempts(rows, tasks, outcomes)
+        for index, attempt in enumerate(attempts) if progress.has_first_messages else ():
+            progress.has_lost_messages |= first_messages.restore(attempt, rows.fields(index))
+        for attempt, rest, faults in zip(attempts, rows.rests, exported, strict=True):
             if may_report_faults(attempt.scorer_output):
                 attempt.faults = faults or parse_faults(attempt.scorer_output, attempt.transcript)
             self._repeats.add(attempt, rest)
-            yield attempt
-        progress.last_line = max(line, last_stored)
+        return attempts
+
+    def _leave_out(self, rows: TableRows) -> None:
+        """Take the bulky keys out of the rows. Note them, and what goes unread of replies."""
+        progress = self._progress
+        for rest in rows.rests if progress.bulky else ():
+            for key in progress.bulky & rest.keys():
+                progress.left_out.add(key)
+                del rest[key]
+        for field in ("output", "transcript"):
+            for work in rows.columns.get(field, ()):
+                if work and type(work) is not str:
+                    progress.unread.update(unread_keys(work))
 
     def _notes(self) -> list[str]:
         progress, notes = self._progress, self._repeats.finish()
@@ -232,9 +245,12 @@ class _TableReader:
             )
         return [*notes, *self._columns.notes(), *self._verdicts.notes()]
 
-    def _pop_exported(self, line: int, fields: Record, rest: Record) -> list[AgentFault]:
+    def _pop_exported(self, rows: TableRows, index: int) -> list[AgentFault]:
         """Take our own id and faults out of a row of `reviewer export`. Return the faults."""
-        has_our_columns = "scorer_hash" in fields and SAMPLE_ID.fullmatch(str(rest["sample_id"]))
+        line, rest = rows.lines[index], rows.rests[index]
+        has_our_columns = "scorer_hash" in rows.columns and SAMPLE_ID.fullmatch(
+            str(rest["sample_id"])
+        )
         if not has_our_columns and not is_own_sample_id(rest["sample_id"]):
             return []
         del rest["sample_id"]
@@ -246,6 +262,19 @@ class _TableReader:
                 f"{self._file}:{line}: `faults` is not as it was exported. Delete that field."
             ) from error
 
+    def _first_fault(
+        self, batch: list[tuple[int, Record]], tasks: list[Any], outcomes: list[Any], later: Records
+    ) -> ReviewerError:
+        index = min(column.index(None) for column in (tasks, outcomes) if None in column)
+        if tasks[index] is None:
+            return self._no_task(*batch[index])
+        seen = Counter(self._progress.verdicts)
+        for each in batches(islice(chain(batch, later), index + 1 + 10_000)):
+            seen.update(map(str, self._columns.pick(each).column("passed")))
+        return self._not_a_verdict(
+            batch[index], self._columns.pick([batch[index]]).column("passed")[0], seen
+        )
+
     def _no_task(self, line: int, record: Record) -> ReviewerError:
         key = self._columns.chosen.get("task")
         remedy = f"Give it a {key!r}, or name" if key else "Name"
@@ -255,19 +284,15 @@ class _TableReader:
         )
 
     def _not_a_verdict(
-        self, line: int, value: object, seen: Counter[str], rest: Records
+        self, row: tuple[int, Record], value: object, seen: Counter[str]
     ) -> ReviewerError:
-        for _, record in islice(rest, 10_000):
-            seen[str(self._columns.pick(record)[0].get("passed"))] += 1
         return ReviewerError(
-            f"{self._file}:{line}: {str(value)[:40]!r} in {self._columns.chosen['passed']!r} is "
+            f"{self._file}:{row[0]}: {str(value)[:40]!r} in {self._columns.chosen['passed']!r} is "
             f"not clearly a verdict. Values seen: {describe_values(seen)}. Use true, false or a "
             "number, leave it empty for unscored, or name another field with "
             f"{map_option('passed')}."
         )
 
 
-def _unread_keys(fields: Record) -> Iterator[str]:
-    for work in (fields.get("output"), fields.get("transcript")):
-        if work and type(work) is not str:
-            yield from unread_keys(work)
+def _stripped(value: object) -> object:
+    return value.strip() if isinstance(value, str) else value

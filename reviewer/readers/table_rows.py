@@ -1,8 +1,10 @@
-"""One row of a table, once its columns are known, as an attempt."""
+"""Rows of a table as attempts. They are converted a column at a time, which is far quicker."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import Any
+from itertools import repeat
+from types import NoneType
+from typing import Any, NamedTuple
 
 from reviewer.core.samples import Attempt, Outcome, Setting
 from reviewer.core.transcripts import Turn
@@ -16,46 +18,101 @@ from reviewer.readers.values import (
     may_be_thousands,
 )
 
-_MEASURES = frozenset(("temperature", "cost", "latency"))
-_PLAIN_TEXTS = frozenset(("prompt", "output", "scorer_output", "expected"))
-_SETTINGS = frozenset(Setting._fields)
-_CONVERTERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("run", "arm", "cluster", "slice", "started_at", *Setting._fields), as_id),
-    **dict.fromkeys(_MEASURES, lambda value: None if may_be_thousands(value) else as_number(value)),
-    "prompt": prompt_text,
-    "output": as_output_or_transcript,
-    "transcript": as_transcript,
-    "scorer_output": as_text,
-    "expected": as_text,
-    "error": lambda value: as_text(value or None),
-}
 _setting = lru_cache(maxsize=64)(Setting)
+_MEASURES = ("temperature", "cost", "latency")
 
 
-def as_attempt(task: str, outcome: Outcome, line: int, fields: Record, rest: Record) -> Attempt:
-    """Return a row as an attempt. For speed, only the fields that it has are converted."""
-    if rest and isinstance(rest.get("metadata"), dict):
-        rest = rest.pop("metadata") | rest
-    attempt = Attempt(task, outcome, metadata=rest, line=line)
-    setting = {}
-    replies: list[Turn] = []
-    for field, value in fields.items():
-        if field in _PLAIN_TEXTS and type(value) is str:
-            setattr(attempt, field, value)
-        elif field == "sample":
-            attempt.slot = as_sample_number(value)
-        elif value is None:
-            continue
-        elif (converted := _CONVERTERS[field](value)) is None:
-            if field in _MEASURES and as_id(value):
-                rest[field] = value  # such as a temperature of "default": kept, but not guessed at
-        elif field in _SETTINGS:
-            setting[field] = converted
-        elif field == "output":
-            attempt.output, replies = converted
-        elif converted or converted == 0:
-            setattr(attempt, field, converted)
-    if replies and not any(turn in attempt.transcript for turn in replies):
-        attempt.transcript += replies
-    attempt.setting = _setting(**setting)
-    return attempt
+class TableRows(NamedTuple):
+    """Some rows, with their values as they were written."""
+
+    lines: Sequence[int]
+    columns: dict[str, list[Any]]
+    """Each field's values, for the fields that the table has. A row without one has None."""
+    rests: list[Record]
+    """Of each row, what no field has taken."""
+
+    def column(self, field: str) -> list[Any]:
+        return self.columns.get(field) or [None] * len(self.lines)
+
+    def fields(self, index: int) -> Record:
+        return {field: column[index] for field, column in self.columns.items()}
+
+    def has_only_text(self, field: str) -> bool:
+        return set(map(type, self.column(field))) == {str}
+
+    def converted(self, field: str, convert: Callable[[Any], Any]) -> list[Any]:
+        """Convert a column of short values, each of them once where equal ones are alike."""
+        if not (column := self.columns.get(field)):
+            return [None] * len(self.lines)
+        if set(map(type, column)) <= {str, int, NoneType}:  # but 1, 1.0 and true are equal too
+            convert = {value: convert(value) for value in set(column)}.__getitem__
+        return list(map(convert, column))
+
+    def texts(self, field: str, convert: Callable[[Any], str] = as_text) -> Iterable[str]:
+        if not (column := self.columns.get(field)):
+            return repeat("")
+        return column if self.has_only_text(field) else map(convert, column)
+
+
+def as_attempts(rows: TableRows, tasks: list[str], outcomes: list[Outcome]) -> list[Attempt]:
+    measures = {field: rows.converted(field, _as_measure) for field in _MEASURES}
+    outputs, transcripts = _outputs_and_transcripts(rows)
+    settings = map(
+        _setting,
+        *(measures.get(field) or rows.converted(field, as_id) for field in Setting._fields),
+    )
+    columns: tuple[Iterable[Any], ...] = (  # in the order of the fields of `Attempt`
+        tasks,
+        outcomes,
+        rows.converted("run", as_id),
+        rows.converted("arm", as_id),
+        rows.converted("sample", as_sample_number),
+        rows.texts("prompt", prompt_text),
+        outputs,
+        rows.texts("scorer_output"),
+        rows.texts("expected"),
+        [as_text(error) or None if error else None for error in rows.column("error")],
+        transcripts,
+        repeat(()),
+        settings,
+        rows.converted("cluster", as_id),
+        rows.converted("slice", as_id),
+        rows.converted("started_at", as_id),
+        measures["cost"],
+        measures["latency"],
+        _metadata(rows, measures),
+        rows.lines,
+    )
+    return list(map(Attempt, *columns))
+
+
+def _as_measure(value: Any) -> float | None:
+    return None if may_be_thousands(value) else as_number(value)
+
+
+def _outputs_and_transcripts(rows: TableRows) -> tuple[Iterable[str], list[list[Turn]]]:
+    written = rows.column("transcript")
+    transcripts = [[] if value is None else as_transcript(value) for value in written]
+    if "output" not in rows.columns or rows.has_only_text("output"):
+        return rows.column("output") if "output" in rows.columns else repeat(""), transcripts
+    outputs = []
+    for value, transcript in zip(rows.columns["output"], transcripts, strict=True):
+        output, replies = as_output_or_transcript(value)
+        outputs.append(output)
+        if replies and not any(turn in transcript for turn in replies):
+            transcript += replies
+    return outputs, transcripts
+
+
+def _metadata(rows: TableRows, measures: dict[str, list[float | None]]) -> list[Record]:
+    metadata = [_with_own_metadata(rest) if rest else {} for rest in rows.rests]
+    for field in filter(measures.__contains__, rows.columns):
+        for kept, value, number in zip(metadata, rows.columns[field], measures[field], strict=True):
+            if number is None and as_id(value):
+                kept[field] = value  # such as a temperature of "default": kept, but not guessed at
+    return metadata
+
+
+def _with_own_metadata(rest: Record) -> Record:
+    rest = rest.copy()
+    return rest.pop("metadata") | rest if isinstance(rest.get("metadata"), dict) else rest

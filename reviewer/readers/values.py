@@ -26,6 +26,7 @@ _WORDS = {
     }.items()
     for word in words.split()
 }
+_BOOLEANS = {True: Outcome.PASS, False: Outcome.FAIL}
 
 
 class JsonFloat(float):
@@ -136,7 +137,7 @@ class VerdictReader:
     def read(self, value: Any) -> Outcome | None:
         """Return a score's outcome, or None if the value is not clearly a verdict."""
         if value is True or value is False:
-            return Outcome.PASS if value else Outcome.FAIL
+            return _BOOLEANS[value]
         if (score := as_number(value)) is not None:
             return self._judge(score, value)
         if value is None or isinstance(value, int | float):

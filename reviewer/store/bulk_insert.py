@@ -1,39 +1,60 @@
 """Inserting many rows quickly."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from reviewer.store.database import Database
+from reviewer.store.text_columns import TEXT_HASH_SIZE
 
-ROWS_AT_ONCE = 1536
-"""SQLite takes 32,766 values in one statement, and a sample has 21."""
-_SIZES = (ROWS_AT_ONCE, 256, 64, 16, 4, 1)
+ROWS_AT_ONCE = 4096
+_MOST_VALUES = 32_766
+"""What SQLite takes in one statement."""
+_SIZES = (ROWS_AT_ONCE, 2048, 1024, 256, 64, 16, 4, 1)
 """Only a few statements, so that they stay compiled."""
 
+Columns = Mapping[str, Sequence[Any]]
+"""Rows, as the values of each column by its name. Each column holds one type, or None."""
 
-def insert_rows(
-    db: Database, table: str, names: Sequence[str], rows: Sequence[Sequence[Any]]
-) -> None:
-    """Insert many rows with each statement. Each column must hold one type, or None.
+
+def insert_columns(db: Database, table: str, columns: Columns) -> None:
+    """Insert many rows with each statement.
 
     `sqlite3` looks for an adapter for every None and every `bytes` that it binds, which costs more
-    than the insert. So empty columns are left out, and bytes go as `bytearray`.
+    than the insert. So empty columns are left out, and a column of hashes goes as one value.
     """
-    columns = zip(names, zip(*rows, strict=True), strict=False)
-    filled = {name: column for name, column in columns if not _is_empty(column)}
-    width = len(filled)
-    values: list[Any] = [None] * (width * len(rows))
-    for index, column in enumerate(filled.values()):
-        is_bytes = isinstance(column[0], bytes) and all(column)
-        values[index::width] = map(bytearray, column) if is_bytes else column
+    total = max(map(len, columns.values()))
+    hashes = {name: column for name, column in columns.items() if _holds_hashes(column)}
+    others = {n: c for n, c in columns.items() if n not in hashes and not _is_empty(c)}
+    width = len(others)
+    values: list[Any] = [None] * (width * total)
+    for index, column in enumerate(others.values()):
+        values[index::width] = column
     done = 0
-    for size in _SIZES:
-        while len(rows) - done >= size:
-            marks = ", ".join([f"({', '.join('?' * width)})"] * size)
-            sql = f"INSERT INTO {table} ({', '.join(filled)}) VALUES {marks}"
-            db.execute(sql, values[done * width : (done + size) * width])
-            done += size
+    for size in (size for size in _SIZES if size * width + len(hashes) <= _MOST_VALUES):
+        while (end := done + size) <= total:
+            joined = [b"".join(column[done:end]) for column in hashes.values()]
+            sql = _statement(table, tuple(hashes), tuple(others), size)
+            db.execute(sql, joined + values[done * width : end * width])
+            done = end
+
+
+@lru_cache(maxsize=32)
+def _statement(table: str, hashes: tuple[str, ...], others: tuple[str, ...], size: int) -> str:
+    """The first column of the VALUES says where in the joined hashes a row's own start."""
+    picked = [f"substr(?, column1, {TEXT_HASH_SIZE})"] * len(hashes)
+    picked += (f"column{number}" for number in range(2, len(others) + 2))
+    rows = (f"({row * TEXT_HASH_SIZE + 1}{', ?' * len(others)})" for row in range(size))
+    return (
+        f"INSERT INTO {table} ({', '.join(hashes + others)}) "
+        f"SELECT {', '.join(picked)} FROM (VALUES {', '.join(rows)})"
+    )
+
+
+def _holds_hashes(column: Sequence[Any]) -> bool:
+    is_bytes = bool(column) and isinstance(column[0], bytes) and all(column)
+    return is_bytes and set(map(len, column)) == {TEXT_HASH_SIZE}
 
 
 def _is_empty(column: Sequence[Any]) -> bool:
-    return column[0] is None and column.count(None) == len(column)
+    return not column or (column[0] is None and column.count(None) == len(column))

@@ -7,21 +7,21 @@ where nobody comes across it: texts that no sample has, samples of no task, and 
 """
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import count
-from typing import Any, Self
+from typing import Self
 
 from reviewer.core.errors import ReviewerError
 from reviewer.core.samples import Pin
 from reviewer.store import sweeping, verdicts
-from reviewer.store.bulk_insert import insert_rows
+from reviewer.store.bulk_insert import Columns, insert_columns
 from reviewer.store.database import Database
 from reviewer.store.short_writes import ShortWrites
-from reviewer.store.text_batch import TextBatch
-from reviewer.store.waiting_texts import WaitingTexts
+from reviewer.store.text_batch import Shelf, TextBatch
+from reviewer.store.waiting_texts import TextPack, WaitingTexts
 
 _BYTES_AT_ONCE = 40_000_000
 _SECONDS_AT_ONCE = 0.7
@@ -77,7 +77,7 @@ class ImportDraft:
         self._writes = ShortWrites(db)
         self._thread = ThreadPoolExecutor(1)
         self._queued: deque[tuple[Future[None], int]] = deque()
-        self.texts = TextBatch()
+        self.texts = TextBatch(self._shelve)
         self._waiting = WaitingTexts(db)
         self._row_bytes = 0
         self._bytes_at_once: float = _BYTES_AT_ONCE
@@ -114,28 +114,27 @@ class ImportDraft:
         for table in _COPIED:
             self.db.execute(f"DROP TABLE IF EXISTS temp.{table}")
 
-    def pass_texts_on(self) -> None:
-        """Take what `texts` has collected out of memory."""
-        size, hashes = self.texts.size, self.texts.take()
+    def _shelve(self, shelves: list[Shelf]) -> None:
+        packs = list(map(TextPack.of, shelves))
 
         def shelve() -> None:
-            self._waiting.add(hashes)
+            self._waiting.add(packs)
             if self._waiting.size > _MOST_WAITING_BYTES:
                 self._move_ahead()
 
-        if hashes:
-            self._later(shelve, size + _ROW_BYTES * len(hashes))
+        self._later(shelve, sum(pack.size for pack in packs))
 
-    def add_rows(self, table: str, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    def add_rows(self, table: str, columns: Columns) -> None:
         """Add to `new_tasks` or `new_rows`."""
+        size = _ROW_BYTES * len(columns["id"])
 
         def insert() -> None:
-            insert_rows(self.db, table, names, rows)
-            self._row_bytes += _ROW_BYTES * len(rows)
+            insert_columns(self.db, table, columns)
+            self._row_bytes += size
             if self._row_bytes > self._bytes_at_once / 2:
                 self._move_ahead()
 
-        self._later(insert, 2 * _ROW_BYTES * len(rows))
+        self._later(insert, 2 * size)
 
     def drop_task(self, task_id: int) -> None:
         self.db.execute("DELETE FROM new_tasks WHERE id = ?", [task_id])
@@ -177,7 +176,7 @@ class ImportDraft:
 
         `prepare` may read the draft's texts, edit its arms, and refuse it. `with_it` writes more.
         """
-        self.pass_texts_on()
+        self.texts.pass_on()
         self.wait()
         for reworded in self.texts.reworded.items():
             self.db.execute("INSERT INTO reworded_texts VALUES (?, ?)", reworded)

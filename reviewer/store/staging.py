@@ -1,30 +1,27 @@
 """Stream a log into a temporary table, so that it can be merged task by task in little memory."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 import msgspec
 
+from reviewer.core.batches import batches
 from reviewer.core.errors import ReviewerError, option
-from reviewer.core.faults import faults_to_json
 from reviewer.core.logs import ImportOptions, Log
 from reviewer.core.samples import Attempt, Outcome, Pin, Tally
 from reviewer.store import sample_rows
-from reviewer.store.bulk_insert import insert_rows
+from reviewer.store.attempt_contents import AttemptContents
+from reviewer.store.bulk_insert import Columns, insert_columns
 from reviewer.store.database import ScratchDatabase
 from reviewer.store.draft import ImportDraft
 from reviewer.store.sample_rows import SampleContent, SampleRow
 
 _BATCH_ROWS = 4_000
-_BATCH_BYTES = 2_000_000
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-_WORDS = {outcome: outcome.value for outcome in Outcome}
 _Staged = tuple[int, int | None, SampleContent, bytes | None]
 """A sample's position in its arm, its line, its content and its faults."""
 _pack = msgspec.msgpack.Encoder(enc_hook=float).encode  # a cost may be of a subclass of float
@@ -80,53 +77,39 @@ class StagedLog:
             pin: _StagedArm(number, tally.total, dict(zip(Outcome, tally, strict=True)))
             for number, (pin, (_, tally, _)) in enumerate(self.stored_parts.items())
         }
-        texts = self._draft.texts
-        keep = texts.keep
-        keep_setting = lru_cache(maxsize=64)(lambda setting: keep(_to_json(setting._asdict())))
+        contents, unflushed = AttemptContents(self._draft.texts), 0
         last_conditions = None
-        for number, attempt in enumerate(log.attempts, 1):
-            if (conditions := (attempt.run, attempt.arm, attempt.setting)) != last_conditions:
-                last_conditions, setting = conditions, keep_setting(attempt.setting)
-                run = options.run or attempt.run or log.run
-                arm = options.arm or attempt.arm or attempt.setting.model or "default"
-                if (run, arm) not in parts:
-                    _check_name(run, log, attempt)
-                    parts[run, arm] = _StagedArm(len(parts))
-                part = parts[run, arm]
-            content = (
-                attempt.slot,
-                _WORDS[attempt.outcome],
-                keep(attempt.prompt) if attempt.prompt else None,
-                keep(attempt.output) if attempt.output else None,
-                keep(_to_json(attempt.transcript)) if attempt.transcript else None,
-                texts.keep_scorer_output(attempt.scorer_output) if attempt.scorer_output else None,
-                keep(attempt.expected) if attempt.expected else None,
-                keep(attempt.error) if attempt.error else None,
-                setting,
-                keep(_to_json(attempt.metadata)) if attempt.metadata else None,
-                attempt.cluster,
-                attempt.slice,
-                attempt.started_at,
-                attempt.cost,
-                attempt.latency,
-            )
-            faults = keep(faults_to_json(attempt.faults)) if attempt.faults else None
-            self._batch[part.number, attempt.task].append(
-                (part.size, attempt.line, content, faults)
-            )
-            part.size += 1
-            part.outcomes[attempt.outcome] += 1
-            if number % _BATCH_ROWS == 0:
+        for attempts in batches(log.attempts):
+            rows = zip(attempts, contents.of(attempts), contents.faults(attempts), strict=False)
+            for attempt, content, faults in rows:
+                conditions = attempt.run, attempt.arm, attempt.setting.model
+                if conditions != last_conditions:
+                    last_conditions = conditions
+                    run = options.run or attempt.run or log.run
+                    arm = options.arm or attempt.arm or attempt.setting.model or "default"
+                    if (run, arm) not in parts:
+                        _check_name(run, log, attempt)
+                        parts[run, arm] = _StagedArm(len(parts))
+                    part = parts[run, arm]
+                self._batch[part.number, attempt.task].append(
+                    (part.size, attempt.line, content, faults)
+                )
+                part.size += 1
+                part.outcomes[attempt.outcome] += 1
+            if (unflushed := unflushed + len(attempts)) >= _BATCH_ROWS:
                 self._flush()
-            if texts.size >= _BATCH_BYTES:
-                self._draft.pass_texts_on()
+                unflushed = 0
         self._flush()
         self._parts = {Pin(*names): part.number for names, part in parts.items()}
         return {Pin(*names): Tally(*part.outcomes.values()) for names, part in parts.items()}
 
     def _flush(self) -> None:
-        rows = [(*key, _pack(staged)) for key, staged in self._batch.items()]
-        insert_rows(self._scratch, "incoming", ("part", "task", "samples"), rows)
+        columns: Columns = {
+            "part": [part for part, _ in self._batch],
+            "task": [task for _, task in self._batch],
+            "samples": list(map(_pack, self._batch.values())),
+        }
+        insert_columns(self._scratch, "incoming", columns)
         self._batch.clear()
 
     def _staged(self, pin: Pin, *, only_grown: bool = False) -> Iterator[tuple[str, list[_Staged]]]:

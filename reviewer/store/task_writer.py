@@ -1,18 +1,21 @@
 """Writing tasks into an import's draft."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from msgspec.structs import astuple
 
 from reviewer.core.shares import lot
 from reviewer.core.text import natural_key
 from reviewer.store import numbering, sample_rows, samples
-from reviewer.store.bulk_insert import ROWS_AT_ONCE
+from reviewer.store.bulk_insert import ROWS_AT_ONCE, Columns
 from reviewer.store.draft import ImportDraft
+from reviewer.store.numbering import NumberedRow
 from reviewer.store.sample_rows import CONTENT_COLUMNS, SampleRow
 
+T = TypeVar("T")
+
 _TASK_COLUMNS = ("id", "arm_id", "task", "sort_name", "lot", *numbering.TaskTotals._fields)
-_SAMPLE_COLUMNS = ("task_id", "number", "id", "source_id", "position", "faults", *CONTENT_COLUMNS)
 
 
 class TaskWriter:
@@ -29,7 +32,9 @@ class TaskWriter:
             for source, name, sha in self._db.execute(sql, [arm_id])
         }
         self._tasks: list[tuple[object, ...]] = []
-        self._samples: list[tuple[object, ...]] = []
+        self._samples: list[NumberedRow] = []
+        self._task_ids: list[int] = []
+        """That of each of the samples."""
 
     def tasks(self) -> list[str]:
         return self._db.column("SELECT task FROM tasks WHERE arm_id = ?", [self._arm_id])
@@ -50,10 +55,8 @@ class TaskWriter:
         numbered = numbering.number(rows, self._source_order)
         task_id, totals = next(self._draft.task_ids), numbering.task_totals(numbered)
         self._tasks.append((task_id, self._arm_id, task, natural_key(task), lot(task), *totals))
-        self._samples += [
-            (task_id, number, sample_id, r.source, r.position, r.faults, *astuple(r.content))
-            for number, sample_id, r in numbered
-        ]
+        self._task_ids += [task_id] * len(numbered)
+        self._samples += numbered
         if len(self._samples) >= ROWS_AT_ONCE:
             self._send(ROWS_AT_ONCE)
             if not self._is_new:  # the next task is looked up first
@@ -61,14 +64,32 @@ class TaskWriter:
 
     def _send(self, unit: int) -> None:
         """Pass on as many rows as make whole units."""
-        for table, names, rows in (
-            ("new_tasks", _TASK_COLUMNS, self._tasks),
-            ("new_rows", _SAMPLE_COLUMNS, self._samples),
-        ):
-            if whole := len(rows) - len(rows) % unit:
-                self._draft.add_rows(table, names, rows[:whole])
-                del rows[:whole]
+        if tasks := _take_units(self._tasks, unit):
+            columns = zip(_TASK_COLUMNS, zip(*tasks, strict=True), strict=True)
+            self._draft.add_rows("new_tasks", dict(columns))
+        if numbered := _take_units(self._samples, unit):
+            task_ids = _take_units(self._task_ids, unit)
+            self._draft.add_rows("new_rows", {"task_id": task_ids, **_sample_columns(numbered)})
 
     def flush(self) -> None:
         self._send(1)
         self._draft.wait()
+
+
+def _take_units(items: list[T], unit: int) -> list[T]:
+    taken = items[: len(items) - len(items) % unit]
+    del items[: len(taken)]
+    return taken
+
+
+def _sample_columns(numbered: list[NumberedRow]) -> Columns:
+    rows = [row for _, _, row in numbered]
+    contents = zip(*[astuple(row.content) for row in rows], strict=True)
+    return {
+        "number": [number for number, _, _ in numbered],
+        "id": [sample_id for _, sample_id, _ in numbered],
+        "source_id": [row.source for row in rows],
+        "position": [row.position for row in rows],
+        "faults": [row.faults for row in rows],
+        **dict(zip(CONTENT_COLUMNS, contents, strict=True)),
+    }

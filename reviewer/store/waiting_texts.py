@@ -9,53 +9,68 @@ statement, so a few long statements take far less time than many short ones.
 """
 
 from collections import deque
-from collections.abc import Collection, Mapping
-from itertools import accumulate, count
+from collections.abc import Sequence
+from itertools import accumulate, chain, count
+from typing import NamedTuple
 
 import msgspec
 
 from reviewer.store.database import Database
+from reviewer.store.text_batch import SHELVES, Shelf
 from reviewer.store.text_columns import TEXT_HASH_SIZE
 
-_SHELVES = 16
 _TEMPORARY = (
-    "CREATE TEMP TABLE text_packs (id INTEGER PRIMARY KEY, hashes, bodies, spans)",
+    "CREATE TEMP TABLE text_packs (id INTEGER PRIMARY KEY, texts, sizes)",
     f"""
     CREATE TEMP TRIGGER unpack_texts BEFORE DELETE ON text_packs BEGIN
         INSERT OR IGNORE INTO texts
-        SELECT substr(old.hashes, key * {TEXT_HASH_SIZE} + 1, {TEXT_HASH_SIZE}),
-               CAST(substr(old.bodies, value >> 32, value & 0xFFFFFFFF) AS TEXT)
-        FROM json_each(old.spans);
+        SELECT substr(old.texts, key, {TEXT_HASH_SIZE}),
+               CAST(substr(old.texts, key + {TEXT_HASH_SIZE}, value - {TEXT_HASH_SIZE}) AS TEXT)
+        FROM json_each(old.sizes);
     END
     """,
 )
+
+
+class TextPack(NamedTuple):
+    texts: bytes
+    """Joined, each after its hash."""
+    sizes: str
+    """A JSON object with the size of each, hash included, under its place in `texts`."""
+
+    @classmethod
+    def of(cls, shelf: Shelf) -> "TextPack":
+        sizes = [TEXT_HASH_SIZE + len(body) for body in shelf.values()]
+        places = dict(zip(accumulate(sizes, initial=1), sizes, strict=False))
+        texts = b"".join(chain.from_iterable(shelf.items()))
+        return cls(texts, msgspec.json.encode(places).decode())
+
+    @property
+    def size(self) -> int:
+        return len(self.texts) + len(self.sizes)
 
 
 class WaitingTexts:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._ids = count(1)
-        self._shelves: list[deque[tuple[int, int]]] = [deque() for _ in range(_SHELVES)]
+        self._shelves: list[deque[tuple[int, int]]] = [deque() for _ in range(SHELVES)]
         """The id and the size of each pack of texts."""
         self.size = 0
         """In bytes."""
         for statement in _TEMPORARY:
             db.execute(statement)
 
-    def add(self, hashes: Mapping[bytes, bytes]) -> None:
-        """Shelve some texts, each given in UTF-8 with its hash."""
-        sorted_out: list[list[bytes]] = [[] for _ in self._shelves]
-        for body, digest in hashes.items():
-            sorted_out[digest[0] * _SHELVES >> 8].append(body)
+    def add(self, packs: Sequence[TextPack]) -> None:
+        """Take a pack for each shelf."""
         values: list[object] = []
-        for shelf, bodies in zip(self._shelves, sorted_out, strict=True):
-            if bodies:
-                pack = b"".join(map(hashes.__getitem__, bodies)), b"".join(bodies), _spans(bodies)
-                pack_id, size = next(self._ids), sum(map(len, pack))
-                shelf.append((pack_id, size))
-                self.size += size
+        for shelf, pack in zip(self._shelves, packs, strict=True):
+            if pack.texts:
+                pack_id = next(self._ids)
+                shelf.append((pack_id, pack.size))
+                self.size += pack.size
                 values += (pack_id, *pack)
-        marks = ", ".join("(?, ?, ?, ?)" for bodies in sorted_out if bodies)
+        marks = ", ".join("(?, ?, ?)" for pack in packs if pack.texts)
         self._db.execute(f"INSERT INTO text_packs VALUES {marks}", values)
 
     def take(self, most_bytes: float) -> list[list[int]]:
@@ -74,11 +89,3 @@ class WaitingTexts:
         for ids in taken:
             sql = "DELETE FROM text_packs WHERE id IN (SELECT value FROM json_each(?))"
             self._db.execute(sql, [str(ids)])
-
-
-def _spans(bodies: Collection[bytes]) -> str:
-    """Return JSON: for each text a number, with its start in the upper half and then its size."""
-    sizes = list(map(len, bodies))
-    starts = accumulate(sizes, initial=1)
-    spans = [start << 32 | size for start, size in zip(starts, sizes, strict=False)]
-    return msgspec.json.encode(spans).decode()

@@ -17,7 +17,7 @@ from reviewer.core.screening import Confirmation
 from reviewer.review.imports import import_logs
 from reviewer.review.task import OpenTask
 from reviewer.review.workspace import Workspace
-from reviewer.store import database, draft, staging, task_writer
+from reviewer.store import database, draft, staging, task_writer, text_batch
 from reviewer.store.import_lock import only_import
 from reviewer.store.short_writes import ShortWrites
 
@@ -35,7 +35,7 @@ def changed_logs(reviewer, monkeypatch):
     monkeypatch.setattr(draft, "_BYTES_AT_ONCE", 8_000)
     monkeypatch.setattr(draft, "_SMALL_BYTES", 0)
     monkeypatch.setattr(staging, "_BATCH_ROWS", 20)
-    monkeypatch.setattr(staging, "_BATCH_BYTES", 500)
+    monkeypatch.setattr(text_batch, "_MOST_BYTES", 500)
     monkeypatch.setattr(draft, "_MOST_WAITING_BYTES", 1_000)
     monkeypatch.setattr(task_writer, "ROWS_AT_ONCE", 20)
     monkeypatch.setattr(database, "_PATIENCE_MS", 20)
