@@ -1,17 +1,17 @@
 """What follows from the rows of one task: their ids, their numbers and its totals. No SQL."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from itertools import count
 from operator import attrgetter
 from typing import NamedTuple
 
-from reviewer.core.samples import Outcome, Tally
 from reviewer.core.summaries import Caveat
 from reviewer.store.sample_rows import SampleContent, SampleRow
 
 _OUTCOMES_KEPT = 40
+_position = attrgetter("position")
 
 NumberedRow = tuple[int, str, SampleRow]
 """A row with its sample's number and id."""
@@ -23,7 +23,7 @@ def number(rows: list[SampleRow], source_order: Mapping[int, object]) -> list[Nu
     Neither numbers nor ids depend on the order in which the sources were imported.
     """
     if len(source_order) == 1:
-        rows = sorted(rows, key=attrgetter("position"))
+        rows = sorted(rows, key=_position)
     else:
         rows = sorted(rows, key=lambda row: (source_order[row.source], row.position))
     contents = [row.content for row in rows]
@@ -62,29 +62,28 @@ class TaskTotals(NamedTuple):
 
 
 def task_totals(samples: list[NumberedRow]) -> TaskTotals:
-    contents = [row.content for _, _, row in samples]
-    outcomes = "".join([content.outcome[0] for content in contents])
-    tally = Tally(*map(outcomes.count, "pfu"))
-    evidence = [
-        b"|".join((sample_id.encode(), c.scorer_output or b"", c.error or b"", c.expected or b""))
-        for (_, sample_id, _), c in zip(samples, contents, strict=True)
-    ]
-    scored = [c for c in contents if c.outcome != Outcome.UNSCORED] if tally.unscored else contents
-    return TaskTotals(
-        *tally,
-        rank=1 - 1e-9 if tally.rate is None else tally.rate,
-        outcomes=outcomes[:_OUTCOMES_KEPT],
-        caveats=" ".join(_caveats(tally, scored)),
-        cluster=min([content.cluster for content in contents if content.cluster], default=None),
-        digest=sha256(b"".join(sorted(evidence))).hexdigest()[:16],
-    )
-
-
-def _caveats(tally: Tally, scored: list[SampleContent]) -> Iterable[Caveat]:
-    if tally.total == 1:
-        yield Caveat.ONE_SAMPLE
-    if len({content.prompt for content in scored} - {None}) > 1:
-        yield Caveat.MIXED_PROMPTS
-    outputs = {(content.output, content.transcript) for content in scored}
-    if len(scored) > 1 and len(outputs) == 1 and any(outputs.pop()):
-        yield Caveat.IDENTICAL_OUTPUTS
+    initials, evidence, clusters, prompts, works = [], [], [], set(), set()
+    for _, sample_id, row in samples:
+        c = row.content
+        initials.append(initial := c.outcome[0])
+        parts = (sample_id.encode(), c.scorer_output or b"", c.error or b"", c.expected or b"")
+        evidence.append(b"|".join(parts))
+        if c.cluster:
+            clusters.append(c.cluster)
+        if initial != "u":
+            prompts.add(c.prompt)
+            works.add((c.output, c.transcript))
+    outcomes = "".join(initials)
+    passes, fails = outcomes.count("p"), outcomes.count("f")
+    scored, caveats = passes + fails, []
+    if len(samples) == 1:
+        caveats.append(Caveat.ONE_SAMPLE)
+    if len(prompts - {None}) > 1:
+        caveats.append(Caveat.MIXED_PROMPTS)
+    if scored > 1 and len(works) == 1 and any(works.pop()):
+        caveats.append(Caveat.IDENTICAL_OUTPUTS)
+    rank = passes / scored if scored else 1 - 1e-9
+    cluster = min(clusters) if clusters else None
+    digest = sha256(b"".join(sorted(evidence))).hexdigest()[:16]
+    shown, unscored = outcomes[:_OUTCOMES_KEPT], len(samples) - scored
+    return TaskTotals(passes, fails, unscored, rank, shown, " ".join(caveats), cluster, digest)

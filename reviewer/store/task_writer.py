@@ -1,21 +1,18 @@
 """Writing tasks into an import's draft."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from msgspec.structs import astuple
 
 from reviewer.core.shares import lot
 from reviewer.core.text import natural_key
 from reviewer.store import numbering, sample_rows, samples
-from reviewer.store.bulk_insert import ROWS_AT_ONCE, Columns
+from reviewer.store.bulk_insert import ROWS_AT_ONCE
 from reviewer.store.draft import ImportDraft
-from reviewer.store.numbering import NumberedRow
 from reviewer.store.sample_rows import CONTENT_COLUMNS, SampleRow
 
-T = TypeVar("T")
-
 _TASK_COLUMNS = ("id", "arm_id", "task", "sort_name", "lot", *numbering.TaskTotals._fields)
+_SAMPLE_COLUMNS = ("task_id", "number", "id", "source_id", "position", "faults", *CONTENT_COLUMNS)
 
 
 class TaskWriter:
@@ -31,10 +28,9 @@ class TaskWriter:
             source: (natural_key(name.rpartition("/")[2]), sha)
             for source, name, sha in self._db.execute(sql, [arm_id])
         }
-        self._tasks: list[tuple[object, ...]] = []
-        self._samples: list[NumberedRow] = []
-        self._task_ids: list[int] = []
-        """That of each of the samples."""
+        self._tasks: list[object] = []
+        self._samples: list[object] = []
+        """Like `_tasks`, the values of one row after another."""
 
     def tasks(self) -> list[str]:
         return self._db.column("SELECT task FROM tasks WHERE arm_id = ?", [self._arm_id])
@@ -54,42 +50,28 @@ class TaskWriter:
     def _add(self, task: str, rows: list[SampleRow]) -> None:
         numbered = numbering.number(rows, self._source_order)
         task_id, totals = next(self._draft.task_ids), numbering.task_totals(numbered)
-        self._tasks.append((task_id, self._arm_id, task, natural_key(task), lot(task), *totals))
-        self._task_ids += [task_id] * len(numbered)
-        self._samples += numbered
-        if len(self._samples) >= ROWS_AT_ONCE:
+        self._tasks += (task_id, self._arm_id, task, natural_key(task), lot(task), *totals)
+        values = self._samples
+        for number, sample_id, row in numbered:
+            values += (task_id, number, sample_id, row.source, row.position, row.faults)
+            values += astuple(row.content)
+        if len(values) >= ROWS_AT_ONCE * len(_SAMPLE_COLUMNS):
             self._send(ROWS_AT_ONCE)
             if not self._is_new:  # the next task is looked up first
                 self._draft.wait()
 
     def _send(self, unit: int) -> None:
         """Pass on as many rows as make whole units."""
-        if tasks := _take_units(self._tasks, unit):
-            columns = zip(_TASK_COLUMNS, zip(*tasks, strict=True), strict=True)
-            self._draft.add_rows("new_tasks", dict(columns))
-        if numbered := _take_units(self._samples, unit):
-            task_ids = _take_units(self._task_ids, unit)
-            self._draft.add_rows("new_rows", {"task_id": task_ids, **_sample_columns(numbered)})
+        for table, names, values in (
+            ("new_tasks", _TASK_COLUMNS, self._tasks),
+            ("new_rows", _SAMPLE_COLUMNS, self._samples),
+        ):
+            width = len(names)
+            if end := len(values) - len(values) % (unit * width):
+                columns = {name: values[index:end:width] for index, name in enumerate(names)}
+                self._draft.add_rows(table, columns)
+                del values[:end]
 
     def flush(self) -> None:
         self._send(1)
         self._draft.wait()
-
-
-def _take_units(items: list[T], unit: int) -> list[T]:
-    taken = items[: len(items) - len(items) % unit]
-    del items[: len(taken)]
-    return taken
-
-
-def _sample_columns(numbered: list[NumberedRow]) -> Columns:
-    rows = [row for _, _, row in numbered]
-    contents = zip(*[astuple(row.content) for row in rows], strict=True)
-    return {
-        "number": [number for number, _, _ in numbered],
-        "id": [sample_id for _, sample_id, _ in numbered],
-        "source_id": [row.source for row in rows],
-        "position": [row.position for row in rows],
-        "faults": [row.faults for row in rows],
-        **dict(zip(CONTENT_COLUMNS, contents, strict=True)),
-    }
