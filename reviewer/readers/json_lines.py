@@ -59,12 +59,11 @@ def _utf8_values(file: LogFile, stream: BinaryIO, encoding: str) -> Iterator[tup
     if can_go_on := isinstance(stream, io.BufferedReader):  # it is not packed
         stream.seek(offset)
     size = file.size if can_go_on else sys.maxsize
+    checked_from = min(limits.LARGEST_SAMPLE, limits.MOST_SAMPLE_VALUES)
     for raw in raw_lines:
-        if len(raw) >= limits.LARGEST_SAMPLE:
-            raise _too_long(file, number + 1)
-        if len(raw) > limits.MOST_SAMPLE_VALUES:
-            check_values(f"{file}:{number + 1}", raw, limits.MOST_SAMPLE_VALUES)
-        if (end := offset + len(raw)) > size or raw[-1] != _NEWLINE:
+        if (length := len(raw)) >= checked_from:
+            _check_size(file, number + 1, raw)
+        if (end := offset + length) > size or raw[-1] != _NEWLINE:
             break
         number, offset = number + 1, end
         try:
@@ -82,6 +81,12 @@ def _utf8_values(file: LogFile, stream: BinaryIO, encoding: str) -> Iterator[tup
     rest = raw[: size - offset]
     file.read_to = LinePlace(offset, number) if can_go_on and b"\r" not in rest[:-1] else None
     yield from _text_values(file, io.BytesIO(rest), encoding, number)
+
+
+def _check_size(file: LogFile, number: int, raw: bytes) -> None:
+    if len(raw) >= limits.LARGEST_SAMPLE:
+        raise _too_long(file, number)
+    check_values(f"{file}:{number}", raw, limits.MOST_SAMPLE_VALUES)
 
 
 def _check_depth(raw: bytes, value: Any) -> None:

@@ -7,7 +7,6 @@ from typing import Any
 
 from reviewer.core.faults import faults_to_json
 from reviewer.core.samples import Attempt, Outcome
-from reviewer.store.sample_rows import SampleContent
 from reviewer.store.text_batch import TextBatch
 
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -22,9 +21,10 @@ class AttemptContents:
         # Not shared between logs: temperatures of 0 and 0.0 are equal, but are written apart.
         self._setting = lru_cache(maxsize=64)(lambda setting: _to_json(setting._asdict()))
 
-    def of(self, attempts: list[Attempt]) -> Iterator[SampleContent]:
+    def of(self, attempts: list[Attempt]) -> Iterator[tuple[Any, ...]]:
+        """Yield the fields of each one's `SampleContent`."""
         keep = self._texts.keep
-        columns: tuple[Iterable[Any], ...] = (  # in the order of the fields of `SampleContent`
+        return zip(
             [a.slot for a in attempts],
             [_WORDS[a.outcome] for a in attempts],
             keep([a.prompt for a in attempts]),
@@ -40,8 +40,8 @@ class AttemptContents:
             [a.started_at for a in attempts],
             [a.cost for a in attempts],
             [a.latency for a in attempts],
+            strict=False,
         )
-        return map(SampleContent, *columns)
 
     def faults(self, attempts: list[Attempt]) -> Iterable[bytes | None]:
         return self._texts.keep([faults_to_json(a.faults) if a.faults else "" for a in attempts])

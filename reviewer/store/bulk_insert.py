@@ -1,10 +1,9 @@
 """Inserting many rows quickly."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from reviewer.store.database import Database
 from reviewer.store.text_columns import TEXT_HASH_SIZE
 
 ROWS_AT_ONCE = 4096
@@ -17,8 +16,8 @@ Columns = Mapping[str, Sequence[Any]]
 """Rows, as the values of each column by its name. Each column holds one type, or None."""
 
 
-def insert_columns(db: Database, table: str, columns: Columns) -> None:
-    """Insert many rows with each statement.
+def inserts(table: str, columns: Columns) -> Iterator[tuple[str, list[Any]]]:
+    """Yield statements with their parameters, each of which inserts many rows.
 
     `sqlite3` looks for an adapter for every None and every `bytes` that it binds, which costs more
     than the insert. So empty columns are left out, and a column of hashes goes as one value.
@@ -35,7 +34,7 @@ def insert_columns(db: Database, table: str, columns: Columns) -> None:
         while (end := done + size) <= total:
             joined = [b"".join(column[done:end]) for column in hashes.values()]
             sql = _statement(table, tuple(hashes), tuple(others), size)
-            db.execute(sql, joined + values[done * width : end * width])
+            yield sql, joined + values[done * width : end * width]
             done = end
 
 

@@ -17,7 +17,7 @@ from typing import Self
 from reviewer.core.errors import ReviewerError
 from reviewer.core.samples import Pin
 from reviewer.store import sweeping, verdicts
-from reviewer.store.bulk_insert import Columns, insert_columns
+from reviewer.store.bulk_insert import Columns, inserts
 from reviewer.store.database import Database
 from reviewer.store.short_writes import ShortWrites
 from reviewer.store.text_batch import Shelf, TextBatch
@@ -126,10 +126,11 @@ class ImportDraft:
 
     def add_rows(self, table: str, columns: Columns) -> None:
         """Add to `new_tasks` or `new_rows`."""
-        size = _ROW_BYTES * len(columns["id"])
+        size, statements = _ROW_BYTES * len(columns["id"]), list(inserts(table, columns))
 
         def insert() -> None:
-            insert_columns(self.db, table, columns)
+            for statement in statements:
+                self.db.execute(*statement)
             self._row_bytes += size
             if self._row_bytes > self._bytes_at_once / 2:
                 self._move_ahead()

@@ -16,12 +16,12 @@ from reviewer.core.logs import ImportOptions, Log
 from reviewer.core.samples import Attempt, Outcome, Pin, Tally
 from reviewer.store import sample_rows
 from reviewer.store.attempt_contents import AttemptContents
-from reviewer.store.bulk_insert import Columns, insert_columns
+from reviewer.store.bulk_insert import Columns, inserts
 from reviewer.store.database import ScratchDatabase
 from reviewer.store.draft import ImportDraft
 from reviewer.store.sample_rows import SampleContent, SampleRow
 
-_BATCH_ROWS = 4_000
+_BATCH_ROWS = 2_000
 _Staged = tuple[int, int | None, SampleContent, bytes | None]
 """A sample's position in its arm, its line, its content and its faults."""
 _pack = msgspec.msgpack.Encoder(enc_hook=float).encode  # a cost may be of a subclass of float
@@ -109,7 +109,8 @@ class StagedLog:
             "task": [task for _, task in self._batch],
             "samples": list(map(_pack, self._batch.values())),
         }
-        insert_columns(self._scratch, "incoming", columns)
+        for statement in inserts("incoming", columns):
+            self._scratch.execute(*statement)
         self._batch.clear()
 
     def _staged(self, pin: Pin, *, only_grown: bool = False) -> Iterator[tuple[str, list[_Staged]]]:
