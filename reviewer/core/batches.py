@@ -14,7 +14,7 @@ def batches(items: Iterable[T]) -> Iterator[list[T]]:
     """Yield the items in order. If reading one fails, those before it are yielded first.
 
     A sample may be huge, and weighing each would cost what batches save. But a large one is slow
-    to read, so a batch also ends after a few milliseconds. No result may depend on where it ends.
+    to read, so a batch also ends after a few milliseconds. Nothing stored may depend on where.
     """
     batch: list[T] = []
     deadline = perf_counter() + _MOST_SECONDS

@@ -16,7 +16,7 @@ from reviewer.readers.candidate import LogCandidate
 from reviewer.readers.file_hashes import folder_stamp
 from reviewer.readers.registry import ReaderRegistry
 from reviewer.readers.repeat_checks import FirstRows
-from reviewer.readers.table import TableProgress
+from reviewer.readers.table_reader import TableProgress
 from reviewer.readers.values import JsonFloat
 
 # The formats whose readers look at nothing else. Others join a log to the files around it.

@@ -204,7 +204,7 @@ class ColumnMapping:
         layouts = [known(tuple(record)) or self._layout(line, record) for line, record in batch]
         distinct = set(layouts)
         columns = {}
-        for field in dict.fromkeys((*layouts[0].getters, *self.chosen)):
+        for field in self.chosen:
             getters = {each: each.getters.get(field, _nothing) for each in distinct}
             if len(distinct) == 1:
                 columns[field] = list(map(getters[layouts[0]], records))
@@ -214,7 +214,7 @@ class ColumnMapping:
             {key: record[key] for key in layout.unused} if layout.unused else {}
             for layout, record in zip(layouts, records, strict=True)
         ]
-        return TableRows(lines, columns, rests)
+        return TableRows(lines, columns, rests, [layout.getters for layout in layouts])
 
     def _layout(self, line: int, record: Record) -> _RecordLayout:
         self.telling_lines.append(line)

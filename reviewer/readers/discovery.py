@@ -43,7 +43,7 @@ from reviewer.readers.json_records import NotAnObjectError
 from reviewer.readers.kept_tables import KeptTables, recorded_format
 from reviewer.readers.registry import ReaderRegistry
 from reviewer.readers.repeat_checks import FirstRows
-from reviewer.readers.table import TableProgress
+from reviewer.readers.table_reader import TableProgress
 from reviewer.readers.validation import explaining_errors, with_errors_explained
 
 _TABLES: dict[str, Callable[[LogCandidate, ImportOptions], Records]] = {

@@ -16,6 +16,7 @@ from reviewer.core.errors import ReviewerError, option
 from reviewer.core.logs import LATER_MESSAGES, ImportOptions, Log, Source
 from reviewer.readers import table
 from reviewer.readers.candidate import LogCandidate
+from reviewer.readers.table_reader import TableProgress
 
 _FIRST_READERS = frozenset(
     {"inspect", "harbor", "promptfoo", "tau-bench", "tau2-bench", "evalplus", "lm-eval"}
@@ -97,6 +98,6 @@ class KeptTables:
         twin = file.afresh()
         twin.notes = []
         with suppress(ReviewerError):
-            records, unread = twin.outlines(), table.TableProgress()
+            records, unread = twin.outlines(), TableProgress()
             return table.read(twin, records, self._options, {}, unread, is_in_folder=True).run
         return None

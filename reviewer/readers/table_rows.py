@@ -30,12 +30,14 @@ class TableRows(NamedTuple):
     """Each field's values, for the fields that the table has. A row without one has None."""
     rests: list[Record]
     """Of each row, what no field has taken."""
+    row_fields: list[Iterable[str]]
+    """Of each row, the fields that had a column when it was read."""
 
     def column(self, field: str) -> list[Any]:
         return self.columns.get(field) or [None] * len(self.lines)
 
     def fields(self, index: int) -> Record:
-        return {field: column[index] for field, column in self.columns.items()}
+        return {field: self.columns[field][index] for field in self.row_fields[index]}
 
     def has_only_text(self, field: str) -> bool:
         return set(map(type, self.column(field))) == {str}
@@ -94,7 +96,7 @@ def _outputs_and_transcripts(rows: TableRows) -> tuple[Iterable[str], list[list[
     written = rows.column("transcript")
     transcripts = [[] if value is None else as_transcript(value) for value in written]
     if "output" not in rows.columns or rows.has_only_text("output"):
-        return rows.column("output") if "output" in rows.columns else repeat(""), transcripts
+        return rows.texts("output"), transcripts
     outputs = []
     for value, transcript in zip(rows.columns["output"], transcripts, strict=True):
         output, replies = as_output_or_transcript(value)
@@ -106,10 +108,16 @@ def _outputs_and_transcripts(rows: TableRows) -> tuple[Iterable[str], list[list[
 
 def _metadata(rows: TableRows, measures: dict[str, list[float | None]]) -> list[Record]:
     metadata = [_with_own_metadata(rest) if rest else {} for rest in rows.rests]
-    for field in filter(measures.__contains__, rows.columns):
-        for kept, value, number in zip(metadata, rows.columns[field], measures[field], strict=True):
-            if number is None and as_id(value):
-                kept[field] = value  # such as a temperature of "default": kept, but not guessed at
+    unclear = {  # such as a temperature of "default": kept, but not guessed at
+        index
+        for field in measures.keys() & rows.columns.keys()
+        for index, value in enumerate(rows.columns[field])
+        if measures[field][index] is None and as_id(value)
+    }
+    for index in unclear:
+        for field, value in rows.fields(index).items():
+            if field in measures and measures[field][index] is None and as_id(value):
+                metadata[index][field] = value
     return metadata
 
 
