@@ -39,8 +39,8 @@ def timed(*command: object) -> tuple[float, float, float]:
     return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def beside_peer(log: Path, database: Path) -> float:
-    """Import a log, and have sqlite-utils insert it into `peer.db`. Return our seconds."""
+def beside_peer(log: Path, database: Path) -> tuple[float, float]:
+    """Import a log, and have sqlite-utils insert it into `peer.db`. Return both times."""
     ours, cpu, memory = timed(BIN / "reviewer", "import", log, "--db", database)
     peer = database.with_name("peer.db")
     theirs, their_cpu, _ = timed(BIN / "sqlite-utils", "insert", peer, "samples", log, "--nl")
@@ -48,7 +48,7 @@ def beside_peer(log: Path, database: Path) -> float:
         f"import: {ours:.1f} s ({cpu:.1f} s of CPU) in {memory:.0f} MB; "
         f"{ours / theirs:.2f}× the peer's {theirs:.1f} s ({their_cpu:.1f} s of CPU)"
     )
-    return ours
+    return ours, theirs
 
 
 def appending(folder: Path) -> None:
@@ -102,9 +102,12 @@ def main(tasks: int) -> None:
         folder = Path(temporary)
         appending(folder)
         make_log.write(log := folder / "bench.jsonl", tasks)
+        ratios = []
         for _ in range(ROUNDS):
             with TemporaryDirectory() as fresh:
-                beside_peer(log, Path(fresh) / "runs.db")
+                ours, theirs = beside_peer(log, Path(fresh) / "runs.db")
+            ratios.append(ours / theirs)
+        print(f"median: {statistics.median(ratios):.2f}×")
         waits(log, folder / "busy.db")
 
 

@@ -47,7 +47,7 @@ def build(folder: Path, tasks: int) -> tuple[Path, float]:
     folder.mkdir()
     log, database = folder / "bench.jsonl", folder / "runs.db"
     make_log.write(log, tasks)
-    ours = beside_peer(log, database)
+    ours, _ = beside_peer(log, database)
     searches(database, log)
     one_more_run(database)
     log.unlink()

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_MOST_ITEMS = 256
+_MOST_ITEMS = 1024
 _MOST_SECONDS = 0.003
 
 

@@ -109,7 +109,10 @@ class TableReader:
     def _new_batches(self, records: Records) -> Iterator[tuple[_Batch, frozenset[str]]]:
         """Yield the rows that are not yet stored, with the keys that were bulky as they came."""
         last_stored, growing = self._progress.last_line, self._progress.bulky
-        for bulky, alike in groupby(records, lambda _: frozenset(growing)):
+        stretches: Iterable[tuple[frozenset[str], Records]] = [(frozenset(), records)]
+        if self._columns.are_nested:
+            stretches = groupby(records, lambda _: frozenset(growing))
+        for bulky, alike in stretches:
             for batch in batches(alike):
                 if stored := bisect_right(batch, last_stored, key=itemgetter(0)):
                     self._columns.pick(batch[:stored])  # they may have chosen a column

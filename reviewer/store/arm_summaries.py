@@ -75,7 +75,7 @@ def _spread_of_clusters(db: Database, arm_id: int) -> Spread | None:
 def _settings(db: Database, arm_id: int, before: list[Any] | None) -> list[Any]:
     tasks = "tasks" if before is None else "new_tasks"
     bodies = db.column(
-        "SELECT body FROM texts WHERE hash IN (SELECT setting FROM main.sample_rows "
+        "SELECT body FROM texts WHERE hash IN (SELECT DISTINCT setting FROM main.sample_rows "
         f"WHERE task_id IN (SELECT id FROM {tasks} WHERE arm_id = ?))",
         [arm_id],
     )

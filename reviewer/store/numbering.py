@@ -1,14 +1,15 @@
 """What follows from the rows of one task: their ids, their numbers and its totals. No SQL."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from hashlib import sha256
 from itertools import count
 from operator import attrgetter
 from typing import NamedTuple
 
 from reviewer.core.summaries import Caveat
-from reviewer.store.sample_rows import SampleContent, SampleRow
+from reviewer.store.sample_rows import SampleRow
 
 _OUTCOMES_KEPT = 40
 _position = attrgetter("position")
@@ -26,22 +27,27 @@ def number(rows: list[SampleRow], source_order: Mapping[int, object]) -> list[Nu
         rows = sorted(rows, key=_position)
     else:
         rows = sorted(rows, key=lambda row: (source_order[row.source], row.position))
-    contents = [row.content for row in rows]
-    own = [int(s) for c in contents if (s := c.slot) and s.isdecimal() and len(s) < 16]
-    numbers = own if len(set(own)) == len(rows) else range(len(rows))
-    return sorted(zip(numbers, _ids(contents), rows, strict=True))
+    numbers = _numbers(tuple([row.content.slot for row in rows]))
+    return sorted(zip(numbers, _ids(rows), rows, strict=True))
 
 
-def _ids(contents: list[SampleContent]) -> list[str]:
+@lru_cache(maxsize=1)  # most tasks of a log are numbered alike
+def _numbers(slots: tuple[str | None, ...]) -> Sequence[int]:
+    own = [int(slot) for slot in slots if slot and slot.isdecimal() and len(slot) < 16]
+    return own if len(set(own)) == len(slots) else range(len(slots))
+
+
+def _ids(rows: list[SampleRow]) -> list[str]:
     """Hash the prompt, work and outcome, so that labels survive a reworded scorer output."""
     hashes = []
-    for content in contents:
+    for row in rows:
+        content = row.content
         first, second = content.output, content.transcript
         if not first and not second:
             first, second = content.scorer_output, content.error
         start = f"{content.slot}|{content.outcome}".encode()
         parts = (start, content.prompt or b"", first or b"", second or b"")
-        hashes.append(f"{sha256(b'|'.join(parts)).hexdigest()[:12]}.0")
+        hashes.append(sha256(b"|".join(parts)).hexdigest()[:12] + ".0")
     if len(set(hashes)) == len(hashes):
         return hashes
     seen: defaultdict[str, Iterator[int]] = defaultdict(count)

@@ -36,15 +36,15 @@ VALUES = {
 
 def test_batches_keep_the_order_and_give_what_came_before_an_error():
     def items():
-        yield from range(600)
+        yield from range(2500)
         raise ReviewerError("damaged")
 
     seen = []
     with pytest.raises(ReviewerError, match="damaged"):
         for batch in batches(items()):
-            assert 0 < len(batch) <= 256
+            assert 0 < len(batch) <= 1024
             seen += batch
-    assert seen == list(range(600))
+    assert seen == list(range(2500))
 
 
 def test_items_that_are_slow_to_read_do_not_gather(monkeypatch):
