@@ -23,18 +23,18 @@ class AttemptContents:
 
     def of(self, attempts: list[Attempt]) -> Iterator[tuple[Any, ...]]:
         """Yield the fields of each one's `SampleContent`."""
-        keep = self._texts.keep
+        keep, recurring = self._texts.keep, self._texts.keep_recurring
         return zip(
             [a.slot for a in attempts],
             [_WORDS[a.outcome] for a in attempts],
-            keep([a.prompt for a in attempts]),
+            recurring([a.prompt for a in attempts]),
             keep([a.output for a in attempts]),
             keep([_to_json(a.transcript) if a.transcript else "" for a in attempts]),
             self._texts.keep_scorer_outputs([a.scorer_output for a in attempts]),
-            keep([a.expected for a in attempts]),
+            recurring([a.expected for a in attempts]),
             keep([a.error or "" for a in attempts]),
-            keep([self._setting(a.setting) for a in attempts]),
-            keep([_to_json(a.metadata) if a.metadata else "" for a in attempts]),
+            recurring([self._setting(a.setting) for a in attempts]),
+            recurring([_to_json(a.metadata) if a.metadata else "" for a in attempts]),
             [a.cluster for a in attempts],
             [a.slice for a in attempts],
             [a.started_at for a in attempts],

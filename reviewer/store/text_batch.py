@@ -28,30 +28,34 @@ class TextBatch:
 
     def keep(self, texts: list[str]) -> Iterable[bytes | None]:
         """Return the hash of each text, or None for an empty one."""
-        return map(self._hashes(texts).get, texts) if any(texts) else repeat(None)
+        return [self._hash(text) for text in texts] if any(texts) else repeat(None)
+
+    def keep_recurring(self, texts: list[str]) -> Iterable[bytes | None]:
+        """As `keep`, but quicker where few of the texts differ."""
+        return map({text: self._hash(text) for text in dict.fromkeys(texts)}.__getitem__, texts)
 
     def keep_scorer_outputs(self, texts: list[str]) -> Iterable[bytes | None]:
         """Keep a reworded text under the hash of its first wording, and in place of that."""
-        firsts = {text: first_wording(text) for text in dict.fromkeys(texts)}
-        hashes = self._hashes(firsts.values())
-        for text, first in firsts.items():
-            if first is not text:
-                self.reworded[hashes[first]] = storable(text)
-        return map(hashes.get, map(firsts.__getitem__, texts))
-
-    def _hashes(self, texts: Iterable[str]) -> dict[str, bytes]:
-        hashes = dict.fromkeys(filter(None, texts), b"")
+        hashes = dict.fromkeys(texts)
         for text in hashes:
-            try:
-                body = text.encode()
-            except UnicodeEncodeError:
-                body = storable(text).encode()
-            digest = hashes[text] = sha256(body).digest()[:TEXT_HASH_SIZE]
-            self._shelves[digest[0] * SHELVES >> 8][digest] = body
-            self._size += len(body) + _BYTES_PER_TEXT
-            if self._size >= _MOST_BYTES:
-                self.pass_on()
-        return hashes
+            digest = hashes[text] = self._hash(first := first_wording(text))
+            if digest and first is not text:
+                self.reworded[digest] = storable(text)
+        return map(hashes.__getitem__, texts)
+
+    def _hash(self, text: str) -> bytes | None:
+        if not text:
+            return None
+        try:
+            body = text.encode()
+        except UnicodeEncodeError:
+            body = storable(text).encode()
+        digest = sha256(body).digest()[:TEXT_HASH_SIZE]
+        self._shelves[digest[0] * SHELVES >> 8][digest] = body
+        self._size += len(body) + _BYTES_PER_TEXT
+        if self._size >= _MOST_BYTES:
+            self.pass_on()
+        return digest
 
     def pass_on(self) -> None:
         if self._size:
