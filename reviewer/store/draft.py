@@ -133,7 +133,7 @@ class ImportDraft:
                 self.db.execute(*statement)
             self._row_bytes += size
             if self._row_bytes > self._bytes_at_once / 2:
-                self._move_ahead()
+                self._move_ahead(share=0.75)  # a longer one would let the queue of rows fill up
 
         self._later(insert, 2 * size)
 
@@ -156,10 +156,10 @@ class ImportDraft:
         while self._queued:
             self._queued.popleft()[0].result()
 
-    def _move_ahead(self) -> None:
-        """Move the new rows in one short transaction, and as many texts as then fit."""
+    def _move_ahead(self, share: float = 1) -> None:
+        """Move the new rows, and as many texts as then fit, in that share of a transaction."""
         unmoved = self._row_bytes + self._waiting.size
-        texts = self._waiting.take(self._bytes_at_once - self._row_bytes)
+        texts = self._waiting.take(share * self._bytes_at_once - self._row_bytes)
         self._writes.run(partial(self._move, texts))
         fitting = (unmoved - self._waiting.size) * _SECONDS_AT_ONCE / self._writes.seconds
         self._bytes_at_once = min(max(fitting, _SMALL_BYTES), _BYTES_AT_ONCE)

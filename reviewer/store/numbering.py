@@ -13,6 +13,7 @@ from reviewer.store.sample_rows import SampleRow
 
 _OUTCOMES_KEPT = 40
 _position = attrgetter("position")
+_work = attrgetter("output", "transcript")
 
 NumberedRow = tuple[int, str, SampleRow]
 """A row with its sample's number and id."""
@@ -68,28 +69,26 @@ class TaskTotals(NamedTuple):
 
 
 def task_totals(samples: list[NumberedRow]) -> TaskTotals:
-    initials, evidence, clusters, prompts, works = [], [], [], set(), set()
+    outcomes, evidence, clusters, scored = "", [], [], []
     for _, sample_id, row in samples:
         c = row.content
-        initials.append(initial := c.outcome[0])
+        outcomes += c.outcome[0]
         parts = (sample_id.encode(), c.scorer_output or b"", c.error or b"", c.expected or b"")
         evidence.append(b"|".join(parts))
         if c.cluster:
             clusters.append(c.cluster)
-        if initial != "u":
-            prompts.add(c.prompt)
-            works.add((c.output, c.transcript))
-    outcomes = "".join(initials)
+        if c.outcome != "unscored":
+            scored.append(c)
     passes, fails = outcomes.count("p"), outcomes.count("f")
-    scored, caveats = passes + fails, []
+    caveats = []
     if len(samples) == 1:
         caveats.append(Caveat.ONE_SAMPLE)
-    if len(prompts - {None}) > 1:
+    if len({c.prompt for c in scored if c.prompt}) > 1:
         caveats.append(Caveat.MIXED_PROMPTS)
-    if scored > 1 and len(works) == 1 and any(works.pop()):
+    if len(scored) > 1 and any(work := _work(scored[0])) and all(_work(c) == work for c in scored):
         caveats.append(Caveat.IDENTICAL_OUTPUTS)
-    rank = passes / scored if scored else 1 - 1e-9
+    rank = passes / len(scored) if scored else 1 - 1e-9
     cluster = min(clusters) if clusters else None
     digest = sha256(b"".join(sorted(evidence))).hexdigest()[:16]
-    shown, unscored = outcomes[:_OUTCOMES_KEPT], len(samples) - scored
+    shown, unscored = outcomes[:_OUTCOMES_KEPT], len(samples) - len(scored)
     return TaskTotals(passes, fails, unscored, rank, shown, " ".join(caveats), cluster, digest)
