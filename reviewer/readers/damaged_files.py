@@ -7,9 +7,9 @@ from dataclasses import replace
 from tempfile import TemporaryFile
 from typing import IO
 
+from reviewer.core.attempt_columns import AttemptColumns, BatchedAttempts, in_columns
 from reviewer.core.errors import ReviewerError, option
 from reviewer.core.logs import ImportOptions, Log
-from reviewer.core.samples import Attempt
 from reviewer.core.text import count
 from reviewer.readers.files import CutShortError, HalfWrittenError, LogFile, NoSamplesError
 
@@ -43,17 +43,18 @@ class DamagedFiles:
     @contextmanager
     def whole(self, file: LogFile, log: Log) -> Iterator[Log]:
         """Yield the log. One that may be left out is first read to its end, so none of it stays."""
+        batches = in_columns(log.attempts)
         if not self._options.skips_damaged and not self._options.is_live:
-            yield replace(log, attempts=self._offering_remedy(log.attempts))
+            yield replace(log, attempts=BatchedAttempts(self._offering_remedy(batches)))
             return
         with TemporaryFile(prefix="reviewer-") as spool:
-            for attempt in log.attempts:
-                pickle.dump(attempt, spool)
+            for batch in batches:
+                pickle.dump(batch, spool)
             spool.flush()
             if log.notes is not file.notes:
                 log.notes += [note for note in file.notes if note not in log.notes]
             self._has_read_any = True
-            yield replace(log, attempts=_unspooled(spool))
+            yield replace(log, attempts=BatchedAttempts(_unspooled(spool)))
 
     def check_something_was_read(self) -> None:
         if self.notes and not self._has_read_any and not self._options.is_live:
@@ -61,9 +62,9 @@ class DamagedFiles:
             more = [f"Skipped {count(len(rest), 'more file')}."] if rest else []
             raise ReviewerError(" ".join(["Nothing could be read.", *shown, *more]))
 
-    def _offering_remedy(self, attempts: Iterable[Attempt]) -> Iterator[Attempt]:
+    def _offering_remedy(self, batches: Iterable[AttemptColumns]) -> Iterator[AttemptColumns]:
         try:
-            yield from attempts
+            yield from batches
         except ReviewerError as error:
             self._offer_remedy(error)
             raise
@@ -89,7 +90,7 @@ def cause_of(error: ReviewerError, file: LogFile) -> str:
     return f"line {cause}" if cause[0].isdigit() else cause
 
 
-def _unspooled(spool: IO[bytes]) -> Iterator[Attempt]:
+def _unspooled(spool: IO[bytes]) -> Iterator[AttemptColumns]:
     end = spool.tell()
     spool.seek(0)
     while spool.tell() < end:

@@ -7,9 +7,10 @@ from zlib import crc32
 
 import msgspec
 
+from reviewer.core.attempt_columns import AttemptColumns
 from reviewer.core.errors import ReviewerError, option
 from reviewer.core.logs import ImportOptions, map_option
-from reviewer.core.samples import Attempt, Outcome
+from reviewer.core.samples import Outcome, Setting
 from reviewer.core.text import shorten
 from reviewer.readers.column_names import TASK_ID_NAMES, normalised
 from reviewer.readers.columns import ColumnMapping, mapping_of
@@ -153,28 +154,32 @@ class RepeatChecker:
         for group, row in _rows_of_named_runs(found):
             self._compare_across_files(group, row)
 
-    def add(self, attempt: Attempt, rest: Record) -> None:
-        arm = self._options.arm or attempt.arm or attempt.setting.model
-        group = (self._options.run or attempt.run, arm, attempt.task)
+    def add(self, batch: AttemptColumns, rests: list[Record]) -> None:
+        given_run, given_arm, first = self._options.run, self._options.arm, self._first
+        names = zip(batch.run, batch.arm, batch.setting, batch.task, strict=True)
+        for index, (run, arm, setting, task) in enumerate(names):
+            group = (given_run or run, given_arm or arm or setting.model, task)
+            if len(first) < _MOST_TASKS or group in first:
+                has_values = rests[index] or setting.temperature is not None
+                values = self._watched(rests[index], arm, setting) if has_values else {}
+                self._add(group, values, batch, index)
+
+    def _add(self, group: _Group, values: Record, batch: AttemptColumns, index: int) -> None:
+        prompt, expected = batch.prompt[index], batch.expected[index]
+        question = _checksum(prompt, expected) if prompt or expected else None
         first = self._first.get(group)
-        if not first and len(self._first) >= _MOST_TASKS:
-            return
-        has_values = rest or attempt.setting.temperature is not None
-        values = self._watched(attempt, rest) if has_values else {}
-        has_question = attempt.prompt or attempt.expected
-        question = _checksum(attempt.prompt, attempt.expected) if has_question else None
         if first and question == first.question and values == first.values:  # nearly every repeat
             first.has_duplicate = True
             return
-        is_incomplete = attempt.outcome is Outcome.UNSCORED or bool(attempt.error)
-        row = _ComparedRow(values, attempt.slot, question, is_incomplete)
+        is_incomplete = batch.outcome[index] is Outcome.UNSCORED or bool(batch.error[index])
+        row = _ComparedRow(values, batch.slot[index], question, is_incomplete)
         first = self._first.setdefault(group, row)
         if first is row and values and group[0]:
             self._compare_across_files(group, row)
         if first.is_incomplete:
             first.values = values | first.values
         if question != first.question and None not in (question, first.question):
-            self._found.mixed_task = self._found.mixed_task or attempt.task
+            self._found.mixed_task = self._found.mixed_task or batch.task[index]
         if values == first.values:
             first.has_duplicate |= first is not row
             return
@@ -182,17 +187,17 @@ class RepeatChecker:
             if first.values.get(key) != values.get(key):
                 self._compare(key, first, row, group)
 
-    def _watched(self, attempt: Attempt, rest: Record) -> Record:
+    def _watched(self, rest: Record, arm: str | None, setting: Setting) -> Record:
         """Return the values to compare. Where the log names arms, only top-level ones count."""
         found: Record = {}
         for key, value in rest.items():
-            if attempt.arm is None and key in _SECTIONS and isinstance(value, dict):
+            if arm is None and key in _SECTIONS and isinstance(value, dict):
                 paths = ((f"{key}.{name}", inner) for name, inner in value.items())
                 found |= {path: inner for path, inner in paths if _kind(path) and as_id(inner)}
             elif _kind(key) and as_id(value):
                 found[key] = value
-        if attempt.arm is None and attempt.setting.temperature is not None:
-            found[self._columns.chosen["temperature"]] = attempt.setting.temperature
+        if arm is None and setting.temperature is not None:
+            found[self._columns.chosen["temperature"]] = setting.temperature
         return found
 
     def _compare_across_files(self, group: _Group, row: _ComparedRow) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
 
+from reviewer.core.attempt_columns import AttemptColumns, BatchedAttempts
 from reviewer.core.errors import option
 from reviewer.core.logs import ImportOptions, Log, map_option
-from reviewer.core.samples import Attempt
 from reviewer.readers import limits, nested_samples
 from reviewer.readers.candidate import LogCandidate, Records
 from reviewer.readers.columns import ColumnMapping, has_column_for, mapping_of
@@ -53,7 +53,7 @@ def read(
     is_settled = len(outer) == len(first) == _ROWS_PEEKED
     peeked = range(1, max(outer[-1][0], first[-1][0]) + 1) if is_settled else None
 
-    def attempts() -> Iterator[list[Attempt]]:
+    def batches() -> Iterator[AttemptColumns]:
         kept = choose_columns() if own_keys and progress.has_first_messages else columns
         if (old := kept.chosen.get("passed")) != (own := columns.chosen.get("passed")):
             file.notes.append(
@@ -65,7 +65,7 @@ def read(
         reader = TableReader(file, kept, options, earlier, progress)
         yield from reader.attempts(chain(first, records), peeked)
 
-    return file.log(chain.from_iterable(attempts()), file.notes, first=first[0][1])
+    return file.log(BatchedAttempts(batches()), file.notes, first=first[0][1])
 
 
 def _peek(records: Records) -> list[tuple[int, Record]]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 from operator import itemgetter
 from typing import Any
@@ -10,12 +10,13 @@ from typing import Any
 import msgspec
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from reviewer.core.attempt_columns import AttemptColumns
 from reviewer.core.batches import batches
 from reviewer.core.errors import ReviewerError, option
 from reviewer.core.fault_text import may_report_faults, parse_faults
 from reviewer.core.faults import AgentFault
 from reviewer.core.logs import ImportOptions, map_option
-from reviewer.core.samples import SAMPLE_ID, Attempt, Outcome
+from reviewer.core.samples import SAMPLE_ID, Outcome
 from reviewer.core.text import shorten
 from reviewer.readers import first_messages
 from reviewer.readers.candidate import LogCandidate, Records
@@ -87,7 +88,7 @@ class TableReader:
         self._verdicts = VerdictReader(options.pass_at, progress.unusual_scores)
         self._repeats = RepeatChecker(file, columns, options, earlier, progress.repeats)
 
-    def attempts(self, records: Records, peeked: range | None) -> Iterator[list[Attempt]]:
+    def attempts(self, records: Records, peeked: range | None) -> Iterator[AttemptColumns]:
         """Yield the new rows as attempts, many at a time, and add the file's notes."""
         progress, columns = self._progress, self._columns
         if progress.place:
@@ -157,21 +158,27 @@ class TableReader:
 
     def _attempts(
         self, rows: TableRows, tasks: list[str], outcomes: list[Outcome]
-    ) -> list[Attempt]:
-        exported_faults = [
-            self._pop_exported(rows, index) if "sample_id" in rest else ()
+    ) -> AttemptColumns:
+        exported = {
+            index: self._pop_exported(rows, index)
             for index, rest in enumerate(rows.rests)
-        ]
-        attempts = as_attempts(rows, tasks, outcomes)
+            if "sample_id" in rest
+        }
+        batch = as_attempts(rows, tasks, outcomes)
         if self._progress.has_first_messages:
-            for index, attempt in enumerate(attempts):
-                differs = first_messages.restore(attempt, rows.fields(index))
-                self._progress.has_lost_messages |= differs
-        for attempt, rest, faults in zip(attempts, rows.rests, exported_faults, strict=True):
-            if may_report_faults(attempt.scorer_output):
-                attempt.faults = faults or parse_faults(attempt.scorer_output, attempt.transcript)
-            self._repeats.add(attempt, rest)
-        return attempts
+            batch = self._with_first_messages(batch, rows)
+        self._repeats.add(batch, rows.rests)
+        faults: list[Sequence[AgentFault]] = [()] * len(tasks)
+        for index, said in enumerate(batch.scorer_output):
+            if may_report_faults(said):
+                faults[index] = exported.get(index) or parse_faults(said, batch.transcript[index])
+        return batch._replace(faults=faults)
+
+    def _with_first_messages(self, batch: AttemptColumns, rows: TableRows) -> AttemptColumns:
+        attempts = list(batch.attempts())
+        for index, attempt in enumerate(attempts):
+            self._progress.has_lost_messages |= first_messages.restore(attempt, rows.fields(index))
+        return AttemptColumns.of(attempts)
 
     def _notes(self) -> list[str]:
         progress, notes = self._progress, self._repeats.finish()

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from itertools import repeat
 from types import NoneType
 from typing import Any, NamedTuple
 
-from reviewer.core.samples import Attempt, Outcome, Setting
+from reviewer.core.attempt_columns import AttemptColumns
+from reviewer.core.samples import Outcome, Setting
 from reviewer.core.transcripts import Turn
 from reviewer.readers.messages import as_output_or_transcript, as_transcript, prompt_text
 from reviewer.readers.values import (
@@ -50,49 +50,52 @@ class TableRows(NamedTuple):
             convert = {value: convert(value) for value in set(column)}.__getitem__
         return list(map(convert, column))
 
-    def texts(self, field: str, convert: Callable[[Any], str] = as_text) -> Iterable[str]:
+    def texts(self, field: str, convert: Callable[[Any], str] = as_text) -> list[str]:
         if not (column := self.columns.get(field)):
-            return repeat("")
-        return column if self.has_only_text(field) else map(convert, column)
+            return [""] * len(self.lines)
+        return column if self.has_only_text(field) else list(map(convert, column))
 
 
-def as_attempts(rows: TableRows, tasks: list[str], outcomes: list[Outcome]) -> list[Attempt]:
+def as_attempts(rows: TableRows, tasks: list[str], outcomes: list[Outcome]) -> AttemptColumns:
     measures = {field: rows.converted(field, _as_measure) for field in _MEASURES}
     outputs, transcripts = _outputs_and_transcripts(rows)
     settings = map(
         _setting,
         *(measures.get(field) or rows.converted(field, as_id) for field in Setting._fields),
     )
-    columns: tuple[Iterable[Any], ...] = (  # in the order of the fields of `Attempt`
-        tasks,
-        outcomes,
-        rows.converted("run", as_id),
-        rows.converted("arm", as_id),
-        rows.converted("sample", as_sample_number),
-        rows.texts("prompt", prompt_text),
-        outputs,
-        rows.texts("scorer_output"),
-        rows.texts("expected"),
-        [as_text(error) or None if error else None for error in rows.column("error")],
-        transcripts,
-        repeat(()),
-        settings,
-        rows.converted("cluster", as_id),
-        rows.converted("slice", as_id),
-        rows.converted("started_at", as_id),
-        measures["cost"],
-        measures["latency"],
-        _metadata(rows, measures),
-        rows.lines,
+    return AttemptColumns(
+        task=tasks,
+        outcome=outcomes,
+        run=rows.converted("run", as_id),
+        arm=rows.converted("arm", as_id),
+        slot=rows.converted("sample", as_sample_number),
+        prompt=rows.texts("prompt", prompt_text),
+        output=outputs,
+        scorer_output=rows.texts("scorer_output"),
+        expected=rows.texts("expected"),
+        error=rows.converted("error", _as_error),
+        transcript=transcripts,
+        faults=[()] * len(tasks),
+        setting=list(settings),
+        cluster=rows.converted("cluster", as_id),
+        slice=rows.converted("slice", as_id),
+        started_at=rows.converted("started_at", as_id),
+        cost=measures["cost"],
+        latency=measures["latency"],
+        metadata=_metadata(rows, measures),
+        line=rows.lines,
     )
-    return list(map(Attempt, *columns))
+
+
+def _as_error(value: Any) -> str | None:
+    return as_text(value or None) or None
 
 
 def _as_measure(value: Any) -> float | None:
     return None if may_be_thousands(value) else as_number(value)
 
 
-def _outputs_and_transcripts(rows: TableRows) -> tuple[Iterable[str], list[list[Turn]]]:
+def _outputs_and_transcripts(rows: TableRows) -> tuple[list[str], list[list[Turn]]]:
     written = rows.column("transcript")
     transcripts = [[] if value is None else as_transcript(value) for value in written]
     if "output" not in rows.columns or rows.has_only_text("output"):

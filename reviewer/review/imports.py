@@ -7,12 +7,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from reviewer.core.attempt_columns import AttemptColumns, BatchedAttempts, in_columns
 from reviewer.core.errors import ReviewerError, option
 from reviewer.core.locations import parse_location
 from reviewer.core.logs import ImportOptions, ImportReport
 from reviewer.core.progress import Watcher
 from reviewer.core.results.runs import ArmTally, ImportResult
-from reviewer.core.samples import Attempt, sum_tallies
+from reviewer.core.samples import sum_tallies
 from reviewer.core.text import one_line, shorten
 from reviewer.disk import explaining_lack_of_room
 from reviewer.readers.copies import Copies
@@ -44,8 +45,8 @@ def import_logs(
         discovery = LogFinder(options, copies, importer.checkpoints.find)
         discovery.recall(sources.known(draft.db))
         for file, log in discovery.logs(local):
-            attempts = _watched(variants.recognised(log), file, watcher or Watcher())
-            importer.add(replace(log, attempts=attempts))
+            batches = _watched(in_columns(variants.recognised(log)), file, watcher or Watcher())
+            importer.add(replace(log, attempts=BatchedAttempts(batches)))
         report = importer.finish()
     if options.is_live:
         discovery.expect([database, *sessions.files(sessions.folder_of(database))])
@@ -97,13 +98,16 @@ def check_options(options: ImportOptions) -> None:
         raise ReviewerError(f"{option('pass_at')} must be a finite number.")
 
 
-def _watched(attempts: Iterable[Attempt], file: LogFile, watcher: Watcher) -> Iterator[Attempt]:
-    for number, attempt in enumerate(attempts, 1):
-        if number % 500 == 0:
-            share = file.share_read
-            doing = f"{shorten(Path(str(file)).name, 28)}: {number:,} samples"
+def _watched(
+    batches: Iterable[AttemptColumns], file: LogFile, watcher: Watcher
+) -> Iterator[AttemptColumns]:
+    read = shown = 0
+    for batch in batches:
+        if (read := read + len(batch.task)) >= shown + 500:
+            share, shown = file.share_read, read
+            doing = f"{shorten(Path(str(file)).name, 28)}: {read:,} samples"
             watcher.progress(doing, share or 0, None if share is None else 1)
-        yield attempt
+        yield batch
 
 
 @contextmanager

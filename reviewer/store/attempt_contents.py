@@ -1,13 +1,17 @@
 """Turning attempts into what is stored of them, with hashes in place of their texts."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from itertools import repeat
+from typing import Any, TypeVar
 
+from reviewer.core.attempt_columns import AttemptColumns
 from reviewer.core.faults import faults_to_json
-from reviewer.core.samples import Attempt, Outcome
+from reviewer.core.samples import Outcome
 from reviewer.store.text_batch import TextBatch
+
+T = TypeVar("T")
 
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _WORDS = {outcome: outcome.value for outcome in Outcome}
@@ -21,27 +25,32 @@ class AttemptContents:
         # Not shared between logs: temperatures of 0 and 0.0 are equal, but are written apart.
         self._setting = lru_cache(maxsize=64)(lambda setting: _to_json(setting._asdict()))
 
-    def of(self, attempts: list[Attempt]) -> Iterator[tuple[Any, ...]]:
-        """Yield the fields of each one's `SampleContent`."""
-        keep, recurring = self._texts.keep, self._texts.keep_recurring
+    def of(self, batch: AttemptColumns) -> Iterator[tuple[Any, ...]]:
+        """Yield the fields of each attempt's `SampleContent`."""
+        texts = self._texts
         return zip(
-            [a.slot for a in attempts],
-            [_WORDS[a.outcome] for a in attempts],
-            recurring([a.prompt for a in attempts]),
-            keep([a.output for a in attempts]),
-            keep([_to_json(a.transcript) if a.transcript else "" for a in attempts]),
-            self._texts.keep_scorer_outputs([a.scorer_output for a in attempts]),
-            recurring([a.expected for a in attempts]),
-            keep([a.error or "" for a in attempts]),
-            recurring([self._setting(a.setting) for a in attempts]),
-            recurring([_to_json(a.metadata) if a.metadata else "" for a in attempts]),
-            [a.cluster for a in attempts],
-            [a.slice for a in attempts],
-            [a.started_at for a in attempts],
-            [a.cost for a in attempts],
-            [a.latency for a in attempts],
+            batch.slot,
+            map(_WORDS.__getitem__, batch.outcome),
+            texts.keep_recurring(batch.prompt),
+            texts.keep(batch.output),
+            self._keep_as(_to_json, batch.transcript),
+            texts.keep_scorer_outputs(batch.scorer_output),
+            texts.keep_recurring(batch.expected),
+            texts.keep(batch.error),
+            texts.keep_recurring(list(map(self._setting, batch.setting))),
+            self._keep_as(_to_json, batch.metadata),
+            batch.cluster,
+            batch.slice,
+            batch.started_at,
+            batch.cost,
+            batch.latency,
             strict=False,
         )
 
-    def faults(self, attempts: list[Attempt]) -> Iterable[bytes | None]:
-        return self._texts.keep([faults_to_json(a.faults) if a.faults else "" for a in attempts])
+    def faults(self, batch: AttemptColumns) -> Iterable[bytes | None]:
+        return self._keep_as(faults_to_json, batch.faults)
+
+    def _keep_as(self, write: Callable[[T], str], values: Sequence[T]) -> Iterable[bytes | None]:
+        if not any(values):
+            return repeat(None)
+        return self._texts.keep_recurring([write(value) if value else "" for value in values])

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from reviewer.core.batches import batches
+from reviewer.core.attempt_columns import in_columns
 from reviewer.core.errors import ReviewerError, option
 from reviewer.core.logs import ImportOptions, Log
-from reviewer.core.samples import Attempt, Outcome, Pin, Tally
+from reviewer.core.samples import Outcome, Pin, Tally
 from reviewer.store import sample_rows
 from reviewer.store.attempt_contents import AttemptContents
 from reviewer.store.bulk_insert import Columns, inserts
@@ -79,24 +79,23 @@ class StagedLog:
         }
         contents, unflushed = AttemptContents(self._draft.texts), 0
         last_conditions = None
-        for attempts in batches(log.attempts):
-            rows = zip(attempts, contents.of(attempts), contents.faults(attempts), strict=False)
-            for attempt, content, faults in rows:
-                conditions = attempt.run, attempt.arm, attempt.setting.model
-                if conditions != last_conditions:
-                    last_conditions = conditions
-                    run = options.run or attempt.run or log.run
-                    arm = options.arm or attempt.arm or attempt.setting.model or "default"
+        for batch in in_columns(log.attempts):
+            conditions = zip(batch.run, batch.arm, batch.setting, strict=True)
+            columns = batch.task, batch.outcome, batch.line, contents.of(batch)
+            rows = zip(conditions, *columns, contents.faults(batch), strict=False)
+            for own_conditions, task, outcome, line, content, faults in rows:
+                if own_conditions != last_conditions:
+                    run, arm, setting = last_conditions = own_conditions
+                    run = options.run or run or log.run
+                    arm = options.arm or arm or setting.model or "default"
                     if (run, arm) not in parts:
-                        _check_name(run, log, attempt)
+                        _check_name(run, log, line)
                         parts[run, arm] = _StagedArm(len(parts))
                     part = parts[run, arm]
-                self._batch[part.number, attempt.task].append(
-                    (part.size, attempt.line, content, faults)
-                )
+                self._batch[part.number, task].append((part.size, line, content, faults))
                 part.size += 1
-                part.outcomes[attempt.outcome] += 1
-            if (unflushed := unflushed + len(attempts)) >= _BATCH_ROWS:
+                part.outcomes[outcome] += 1
+            if (unflushed := unflushed + len(batch.task)) >= _BATCH_ROWS:
                 self._flush()
                 unflushed = 0
         self._flush()
@@ -201,9 +200,9 @@ def _unpacked(rows: Iterable[tuple[str, bytes]]) -> list[_Staged]:
     return [sample for _, batch in rows for sample in _unpack(batch)]
 
 
-def _check_name(run: str, log: Log, attempt: Attempt) -> None:
+def _check_name(run: str, log: Log, line: int | None) -> None:
     if "@" in run:
-        where = f"{log}:{attempt.line}" if attempt.line else log
+        where = f"{log}:{line}" if line else log
         raise ReviewerError(
             f"{where}: the run's name {run!r} has an @, which separates run and arm. "
             f"Give another with {option('run')}."

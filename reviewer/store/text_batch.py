@@ -1,6 +1,6 @@
 """Hashing the texts of an import."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import sha256
 from itertools import repeat
 
@@ -26,15 +26,15 @@ class TextBatch:
         self.reworded: dict[bytes, str] = {}
         """What is to be shown in place of some of them."""
 
-    def keep(self, texts: list[str]) -> Iterable[bytes | None]:
+    def keep(self, texts: Sequence[str | None]) -> Iterable[bytes | None]:
         """Return the hash of each text, or None for an empty one."""
         return [self._hash(text) for text in texts] if any(texts) else repeat(None)
 
-    def keep_recurring(self, texts: list[str]) -> Iterable[bytes | None]:
+    def keep_recurring(self, texts: Sequence[str]) -> Iterable[bytes | None]:
         """As `keep`, but quicker where few of the texts differ."""
         return map({text: self._hash(text) for text in dict.fromkeys(texts)}.__getitem__, texts)
 
-    def keep_scorer_outputs(self, texts: list[str]) -> Iterable[bytes | None]:
+    def keep_scorer_outputs(self, texts: Sequence[str]) -> Iterable[bytes | None]:
         """Keep a reworded text under the hash of its first wording, and in place of that."""
         hashes = dict.fromkeys(texts)
         for text in hashes:
@@ -43,7 +43,7 @@ class TextBatch:
                 self.reworded[digest] = storable(text)
         return map(hashes.__getitem__, texts)
 
-    def _hash(self, text: str) -> bytes | None:
+    def _hash(self, text: str | None) -> bytes | None:
         if not text:
             return None
         try:

@@ -11,6 +11,7 @@ import pytest
 from support import write_log
 
 from reviewer.core import batches as batching
+from reviewer.core.attempt_columns import AttemptColumns
 from reviewer.core.batches import batches
 from reviewer.core.errors import ReviewerError
 from reviewer.core.logs import ImportOptions
@@ -105,7 +106,9 @@ def test_every_column_reaches_its_own_field():
         "metadata": {"more": 1},
         "line": 9,
     }
-    [attempt] = as_attempts(rows, ["t"], [Outcome.FAIL])
+    batch = as_attempts(rows, ["t"], [Outcome.FAIL])
+    [attempt] = batch.attempts()
+    assert list(map(list, AttemptColumns.of([attempt]))) == list(batch)
     assert {each.name: getattr(attempt, each.name) for each in fields(Attempt)} == same | others
 
 
