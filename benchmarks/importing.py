@@ -5,10 +5,12 @@ Usage: python benchmarks/importing.py [TASKS]    (ten samples a task; the defaul
 
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -49,6 +51,31 @@ def beside_peer(log: Path, database: Path) -> tuple[float, float]:
         f"{ours / theirs:.2f}× the peer's {theirs:.1f} s ({their_cpu:.1f} s of CPU)"
     )
     return ours, theirs
+
+
+def other_shapes(log: Path) -> None:
+    """Time the same samples in logs that cost an import more, once each."""
+
+    def rows() -> Iterator[dict]:
+        with log.open() as file:
+            yield from map(json.loads, file)
+
+    rng, samples = random.Random(0), range(make_log.SAMPLES)
+    shapes = {
+        "every task once, then again": (r for n in samples for r in rows() if r["sample"] == n),
+        "one sample a task": (r | {"task": f"task-{n}", "sample": 0} for n, r in enumerate(rows())),
+        "with a cost, a temperature and metadata": (
+            r
+            | {"cost": rng.random(), "temperature": 0.7, "metadata": {"tokens": rng.randrange(999)}}
+            for r in rows()
+        ),
+    }
+    for name, shaped in shapes.items():
+        with TemporaryDirectory() as fresh:
+            with (other := Path(fresh) / "log.jsonl").open("w") as file:
+                file.writelines(json.dumps(row) + "\n" for row in shaped)
+            print(name, end=", ")
+            beside_peer(other, Path(fresh) / "runs.db")
 
 
 def appending(folder: Path) -> None:
@@ -109,6 +136,7 @@ def main(tasks: int) -> None:
             ratios.append(ours / theirs)
         print(f"median: {statistics.median(ratios):.2f}×")
         waits(log, folder / "busy.db")
+        other_shapes(log)
 
 
 if __name__ == "__main__":
