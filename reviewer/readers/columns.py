@@ -95,7 +95,6 @@ class ColumnMapping:
         """`own_keys` are those that nested samples have themselves, and do not inherit."""
         self._where, self._own_keys = where, own_keys
         self._mapping = mapping
-        self.are_nested = bool(each)
         self._prefix = f"{each}." if each else ""
         self._missing_keys = {part for key in mapping.values() for part in key.split("+")}
         self._layouts: dict[tuple[str, ...], _RecordLayout] = {}

@@ -63,9 +63,10 @@ class TableProgress(msgspec.Struct):
     has_lost_messages: bool = False
 
     def note_tasks(self, tasks: list[str]) -> None:
-        if wanted := 2 - len(self.tasks):
-            others = (task for task in dict.fromkeys(tasks) if task not in self.tasks)
-            self.tasks.update(list(islice(others, wanted)))
+        for task in tasks:
+            if len(self.tasks) == 2:
+                return
+            self.tasks.add(task)
 
     def count_verdicts(self, verdicts: list[object]) -> None:
         for shown, times in Counter(map(str, verdicts)).items():
@@ -110,10 +111,7 @@ class TableReader:
     def _new_batches(self, records: Records) -> Iterator[tuple[_Batch, frozenset[str]]]:
         """Yield the rows that are not yet stored, with the keys that were bulky as they came."""
         last_stored, growing = self._progress.last_line, self._progress.bulky
-        stretches: Iterable[tuple[frozenset[str], Records]] = [(frozenset(), records)]
-        if self._columns.are_nested:
-            stretches = groupby(records, lambda _: frozenset(growing))
-        for bulky, alike in stretches:
+        for bulky, alike in groupby(records, lambda _: frozenset(growing)):
             for batch in batches(alike):
                 if stored := bisect_right(batch, last_stored, key=itemgetter(0)):
                     self._columns.pick(batch[:stored])  # they may have chosen a column

@@ -99,7 +99,7 @@ def _outputs_and_transcripts(rows: TableRows) -> tuple[list[str], list[list[Turn
     written = rows.column("transcript")
     transcripts = [[] if value is None else as_transcript(value) for value in written]
     if "output" not in rows.columns or rows.has_only_text("output"):
-        return rows.texts("output"), transcripts
+        return rows.columns.get("output") or [""] * len(written), transcripts
     outputs = []
     for value, transcript in zip(rows.columns["output"], transcripts, strict=True):
         output, replies = as_output_or_transcript(value)
@@ -111,16 +111,13 @@ def _outputs_and_transcripts(rows: TableRows) -> tuple[list[str], list[list[Turn
 
 def _metadata(rows: TableRows, measures: dict[str, list[float | None]]) -> list[Record]:
     metadata = [_with_own_metadata(rest) if rest else {} for rest in rows.rests]
-    unclear = {  # such as a temperature of "default": kept, but not guessed at
-        index
-        for field in measures.keys() & rows.columns.keys()
-        for index, value in enumerate(rows.columns[field])
-        if measures[field][index] is None and as_id(value)
-    }
-    for index in unclear:
-        for field, value in rows.fields(index).items():
-            if field in measures and measures[field][index] is None and as_id(value):
-                metadata[index][field] = value
+    unclear: dict[int, Record] = {}  # such as a temperature of "default": kept, but not guessed at
+    for field in measures.keys() & rows.columns.keys():
+        for index, value in enumerate(rows.columns[field]):
+            if measures[field][index] is None and as_id(value):
+                unclear.setdefault(index, {})[field] = value
+    for index, kept in unclear.items():  # in the row's own order, since the metadata is hashed
+        metadata[index] |= {field: kept[field] for field in rows.row_fields[index] if field in kept}
     return metadata
 
 

@@ -61,7 +61,7 @@ class StagedLog:
         self.tallies: dict[Pin, Tally] = {}
         self.stored_parts = log.continues.parts if log.continues else {}
         """The start of the log, which was not read again, since the database has it."""
-        self._batch: defaultdict[tuple[int, str], list[tuple[Any, ...]]] = defaultdict(list)
+        self._by_task: defaultdict[tuple[int, str], list[tuple[Any, ...]]] = defaultdict(list)
 
     def close(self) -> None:
         self._scratch.close()
@@ -92,7 +92,7 @@ class StagedLog:
                         _check_name(run, log, line)
                         parts[run, arm] = _StagedArm(len(parts))
                     part = parts[run, arm]
-                self._batch[part.number, task].append((part.size, line, content, faults))
+                self._by_task[part.number, task].append((part.size, line, content, faults))
                 part.size += 1
                 part.outcomes[outcome] += 1
             if (unflushed := unflushed + len(batch.task)) >= _BATCH_ROWS:
@@ -104,13 +104,13 @@ class StagedLog:
 
     def _flush(self) -> None:
         columns: Columns = {
-            "part": [part for part, _ in self._batch],
-            "task": [task for _, task in self._batch],
-            "samples": list(map(_pack, self._batch.values())),
+            "part": [part for part, _ in self._by_task],
+            "task": [task for _, task in self._by_task],
+            "samples": list(map(_pack, self._by_task.values())),
         }
         for statement in inserts("incoming", columns):
             self._scratch.execute(*statement)
-        self._batch.clear()
+        self._by_task.clear()
 
     def _staged(self, pin: Pin, *, only_grown: bool = False) -> Iterator[tuple[str, list[_Staged]]]:
         """Yield the samples of each task, or of each that has gained some since the checkpoint."""

@@ -32,16 +32,17 @@ class TextBatch:
 
     def keep_recurring(self, texts: Sequence[str]) -> Iterable[bytes | None]:
         """As `keep`, but quicker where few of the texts differ."""
-        return map({text: self._hash(text) for text in dict.fromkeys(texts)}.__getitem__, texts)
+        return _once_each(self._hash, texts)
 
     def keep_scorer_outputs(self, texts: Sequence[str]) -> Iterable[bytes | None]:
         """Keep a reworded text under the hash of its first wording, and in place of that."""
-        hashes = dict.fromkeys(texts)
-        for text in hashes:
-            digest = hashes[text] = self._hash(first := first_wording(text))
-            if digest and first is not text:
-                self.reworded[digest] = storable(text)
-        return map(hashes.__getitem__, texts)
+        return _once_each(self._hash_first_wording, texts)
+
+    def _hash_first_wording(self, text: str) -> bytes | None:
+        digest = self._hash(first := first_wording(text))
+        if digest and first is not text:
+            self.reworded[digest] = storable(text)
+        return digest
 
     def _hash(self, text: str | None) -> bytes | None:
         if not text:
@@ -61,3 +62,10 @@ class TextBatch:
         if self._size:
             self._receive(self._shelves)
             self._shelves, self._size = [{} for _ in range(SHELVES)], 0
+
+
+def _once_each(
+    hash_of: Callable[[str], bytes | None], texts: Sequence[str]
+) -> Iterable[bytes | None]:
+    hashes = {text: hash_of(text) for text in dict.fromkeys(texts)}
+    return map(hashes.__getitem__, texts)
